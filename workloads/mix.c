@@ -11,6 +11,7 @@
 
 enum {
     SAMPLES = 1 << 16,
+    WARM_AGES = 4,
     LEAST_TIMED_STEPS = 200000,
     MOST_STEPS = 1 << 30,
     MOST_BLOCK_BYTES = 1 << 30,
@@ -57,8 +58,9 @@ static struct plan make_plan(void)
     }
     double stretch = live_bytes ? (double)live_bytes / ((size + 8) * life) : 1;
     double blocks = ceil(stretch * life), age = stretch * life_squared / (2 * life);
-    return (struct plan){stretch, blocks, 1 + floor(fmin(WARM_TURNOVER * age, 100 * blocks)),
-                         fmax(ceil(TURNOVER * blocks * (size + 8) / size), LEAST_TIMED_STEPS)};
+    double turn_steps = blocks * (size + 8) / size, settling = fmin(WARM_AGES * age, 100 * blocks);
+    return (struct plan){stretch, blocks, 1 + floor(fmax(settling, WARM_TURNOVER * turn_steps)),
+                         fmax(ceil(TURNOVER * turn_steps), LEAST_TIMED_STEPS)};
 }
 
 static void free_doomed(struct hm_trace *t, struct table *table, const GArray *doomed,

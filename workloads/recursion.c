@@ -136,7 +136,8 @@ static const char *generate(struct hm_trace *t)
         start_closures(t, divide_up(deepest, capture));
 
     hm_set(t, ENVIRONMENT, HM_NULL);
-    dive(t, deepest);
+    for (int i = 0; i < WARM_TURNOVER; i++)
+        dive(t, deepest);
     hm_phase(t, "dives", true);
     for (uint64_t calls = 0, depth; calls < larger(TURNOVER * deepest, 100000); calls += depth)
         dive(t, depth = deepest - hm_draw(&random, deepest / 2 + 1));

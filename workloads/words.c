@@ -163,8 +163,8 @@ static void count_text(struct hm_trace *t, const struct text *text)
     g_free(links);
 }
 
-/* Enough to turn the table over, and to last some milliseconds if the text is short. */
-static uint64_t timed_passes(const struct text *text)
+/* Enough to allocate that many times the table's size. */
+static uint64_t passes_to_turn_over(const struct text *text, uint64_t turnover)
 {
     uint64_t table_bytes = 0, string_bytes = 0;
     const struct word *words = (const struct word *)text->words->data;
@@ -173,8 +173,13 @@ static uint64_t timed_passes(const struct text *text)
     for (uint32_t i = 0; i < text->words->len; i++)
         table_bytes += ENTRY_BYTES + 16 + words[i].bytes;
     uint64_t pass_bytes = string_bytes + (uint64_t)text->words->len * (ENTRY_BYTES + 16);
-    return larger(divide_up(TURNOVER * table_bytes, pass_bytes),
-                  divide_up(200000, text->sequence->len));
+    return divide_up(turnover * table_bytes, pass_bytes);
+}
+
+static void count_often(struct hm_trace *t, const struct text *text, uint64_t passes)
+{
+    for (; passes && !t->failed; passes--)
+        count_text(t, text);
 }
 
 static const char *generate(struct hm_trace *t)
@@ -187,10 +192,10 @@ static const char *generate(struct hm_trace *t)
         text_make_up(&text, live_bytes / BYTES_PER_WORD, seed);
     declare(t);
     hm_phase(t, "warm", false);
-    count_text(t, &text);
+    count_often(t, &text, passes_to_turn_over(&text, WARM_TURNOVER));
     hm_phase(t, "count", true);
-    for (uint64_t pass = timed_passes(&text); pass && !t->failed; pass--)
-        count_text(t, &text);
+    uint64_t least_passes = divide_up(200000, text.sequence->len); /* to last some milliseconds */
+    count_often(t, &text, larger(passes_to_turn_over(&text, TURNOVER), least_passes));
     return NULL;
 }
 

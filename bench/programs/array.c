@@ -110,9 +110,9 @@ int main(int argc, char **argv)
     arrays = peer_checked(calloc(count, sizeof *arrays));
     for (uint64_t i = 0; i < count; i++)
         start_midway(i, &random);
-    churn(count, 8 * live_bytes, &random);
+    churn(count, 2 * WARM_TURNOVER * live_bytes, &random);
     uint64_t start_ns = peer_now_ns();
-    churn(count, 24 * live_bytes, &random);
+    churn(count, 2 * TURNOVER * live_bytes, &random);
     uint64_t time_ns = peer_now_ns() - start_ns;
     for (uint64_t i = 0; i < count; i++)
         finish(arrays[i]);

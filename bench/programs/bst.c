@@ -72,9 +72,9 @@ int main(int argc, char **argv)
     uint64_t count = live_bytes / sizeof *root, *keys = peer_checked(calloc(count, sizeof *keys));
     for (uint64_t i = 0; i < count; i++)
         keys[i] = insert(&random);
-    churn(keys, count, 4 * live_bytes / sizeof *root, &random);
+    churn(keys, count, WARM_TURNOVER * live_bytes / sizeof *root, &random);
     uint64_t start_ns = peer_now_ns();
-    churn(keys, count, 12 * live_bytes / sizeof *root, &random);
+    churn(keys, count, TURNOVER * live_bytes / sizeof *root, &random);
     uint64_t time_ns = peer_now_ns() - start_ns;
     free(keys);
     return peer_report(time_ns, checksum);

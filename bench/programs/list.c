@@ -85,9 +85,9 @@ int main(int argc, char **argv)
     head->next = NULL;
     for (uint64_t i = 0; i < stretches * 2 * EDITS; i++)
         tail = insert_after(tail);
-    churn(head, 8, stretches, &random);
+    churn(head, 2 * WARM_TURNOVER, stretches, &random);
     uint64_t start_ns = peer_now_ns();
-    churn(head, 24, stretches, &random);
+    churn(head, 2 * TURNOVER, stretches, &random);
     uint64_t time_ns = peer_now_ns() - start_ns;
     return peer_report(time_ns, checksum);
 }

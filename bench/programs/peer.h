@@ -1,10 +1,12 @@
 /*
- * peer.h - what the programs written by hand share: the clock, and the data of a trace.
+ * peer.h - what the programs written by hand share: the clock, the data of a trace, and the
+ * lengths of a workload's phases.
  */
 #ifndef PROGRAMS_PEER_H
 #define PROGRAMS_PEER_H
 
 #include "../../harness/trace/data.h"
+#include "../../workloads/common/usual.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

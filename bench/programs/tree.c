@@ -74,9 +74,9 @@ int main(int argc, char **argv)
     struct node **forest = peer_checked(calloc(trees, sizeof *forest));
     for (uint64_t i = 0; i < trees; i++)
         forest[i] = build(10);
-    churn(forest, trees, 4 * live_bytes, &random);
+    churn(forest, trees, WARM_TURNOVER * live_bytes, &random);
     uint64_t start_ns = peer_now_ns();
-    churn(forest, trees, 12 * live_bytes, &random);
+    churn(forest, trees, TURNOVER * live_bytes, &random);
     uint64_t time_ns = peer_now_ns() - start_ns;
     free(forest);
     return peer_report(time_ns, checksum);

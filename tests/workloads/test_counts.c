@@ -62,17 +62,17 @@ TEST(test_array_settings_change_only_capacities)
     assert_int_equal(pointing.checksum, doubling.checksum);
 }
 
-/* 96K is 4096 nodes and a head. Each of 8 + 24 sweeps replaces half of the nodes. */
+/* 96K is 4096 nodes and a head. Each of 20 + 24 sweeps replaces half of the nodes. */
 TEST(test_list)
 {
-    assert_int_equal(facts_of("list live=96K").allocations, 1 + 4096 + 32 * 2048);
-    assert_int_equal(facts_of("list live=96K lump=8").allocations, 1 + 512 + 32 * 256);
+    assert_int_equal(facts_of("list live=96K").allocations, 1 + 4096 + 44 * 2048);
+    assert_int_equal(facts_of("list live=96K lump=8").allocations, 1 + 512 + 44 * 256);
     assert_int_equal(facts_of("list live=96K walk=fresh").allocations, 1 + 4096);
-    assert_int_equal(facts_of("list live=96K walk=churned").allocations, 1 + 4096 + 8 * 2048);
+    assert_int_equal(facts_of("list live=96K walk=churned").allocations, 1 + 4096 + 20 * 2048);
     assert_int_equal(facts_of("list live=96K walk=churned").timed_ops, 0);
-    assert_int_equal(facts_of("list live=96K leak=1").leaked_objects, 32 * 2048);
-    assert_near(facts_of("list live=96K leak=0.3").leaked_objects, 0.3 * 32 * 2048, 0.0001);
-    assert_near(facts_of("list live=96K leak=0.001").leaked_objects, 0.001 * 32 * 2048, 0.02);
+    assert_int_equal(facts_of("list live=96K leak=1").leaked_objects, 44 * 2048);
+    assert_near(facts_of("list live=96K leak=0.3").leaked_objects, 0.3 * 44 * 2048, 0.0001);
+    assert_near(facts_of("list live=96K leak=0.001").leaked_objects, 0.001 * 44 * 2048, 0.02);
 }
 
 struct paths {
@@ -93,7 +93,7 @@ static void count_path(struct hm_trace *trace, const struct hm_op *op)
 TEST(test_bst_has_the_depth_of_a_random_tree)
 {
     struct trace_facts facts = facts_of("bst live=512K");
-    assert_int_equal(facts.allocations, 1 + 17 * 4096);
+    assert_int_equal(facts.allocations, 1 + 23 * 4096);
     assert_int_equal(facts.peak_live_objects, 1 + 4096 + 1);
 
     g_autoptr(workload_t) workload = workload_resolve("bst live=512K", NULL);
@@ -113,7 +113,7 @@ static struct trace_facts words_of(const char *text)
 TEST(test_words_of_a_file_however_it_was_saved)
 {
     struct trace_facts clean = words_of("the cat and the café and the dog\n");
-    assert_int_equal(clean.allocations, (1 + 25000) * (1 + 8 + 5));
+    assert_int_equal(clean.allocations, (10 + 25000) * (1 + 8 + 5));
     assert_int_equal(clean.peak_live_bytes, 8 + 16 * 8 + 5 * 32 + 4 * 4 + 6);
     struct trace_facts saved = words_of("\xef\xbb\xbfThe cat,\r\n\r\n and “THE CAFÉ”—and the  dog");
     assert_int_equal(saved.allocated_bytes, clean.allocated_bytes);
@@ -127,7 +127,7 @@ TEST(test_words_that_are_long_or_many)
     for (int i = 0; i < 1000; i++)
         g_string_append_printf(text, "w%d %s ", i, i % 500 ? "" : word);
     struct trace_facts facts = words_of(text->str);
-    uint64_t passes = 1 + 200, tables = 7; /* of 16 to 1024 buckets */
+    uint64_t passes = 10 + 200, tables = 7; /* of 16 to 1024 buckets */
     assert_int_equal(facts.allocations, passes * (1002 + 1001 + tables));
 
     /* 1170 words, each with an entry and a string, in 2048 buckets. */
@@ -181,7 +181,7 @@ TEST(test_requests_die_with_their_frames)
 TEST(test_tree)
 {
     uint64_t round_nodes = 31 + 127 + 511 + 127, live_nodes = 96 * 1024 / 24;
-    uint64_t rounds = 4 * live_nodes / round_nodes + 1 + 12 * live_nodes / round_nodes + 1;
+    uint64_t rounds = 10 * live_nodes / round_nodes + 1 + 12 * live_nodes / round_nodes + 1;
     assert_int_equal(facts_of("tree live=96K").allocations, 1 + 2 * 2047 + rounds * round_nodes);
 }
 
@@ -199,7 +199,7 @@ TEST(test_lru_ends_full)
 TEST(test_survivors_allocate_as_much_of_each_size)
 {
     struct trace_facts facts = facts_of("survivors live=96K");
-    uint64_t cycles = 2 + 5, round_bytes = 32 << 10, table_bytes = 8 + 8 * 1024;
+    uint64_t cycles = 4 + 5, round_bytes = 32 << 10, table_bytes = 8 + 8 * 1024;
     for (uint64_t bytes = 32; bytes <= 4096; bytes *= 2)
         assert_int_equal(sized(&facts, bytes), cycles * round_bytes / bytes);
     assert_int_equal(facts.peak_live_bytes, round_bytes + 7 * round_bytes / 4 + table_bytes);
@@ -322,7 +322,7 @@ TEST(test_only_borrowed_back_pointers_make_cycles)
 TEST(test_mutate)
 {
     struct trace_facts facts = facts_of("mutate live=64K temporaries=3");
-    uint64_t steps = 16 * 65536 / (4 * 32);
+    uint64_t steps = 22 * 65536 / (4 * 32);
     assert_int_equal(facts.allocations, 1 + 2 * 1024 + 4 * steps);
     assert_int_equal(facts.lifetimes[0], 3 * steps + 1);
 }

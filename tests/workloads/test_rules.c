@@ -70,6 +70,11 @@ static struct workload *prepare(const char *argument, const char *more, unsigned
     return workload;
 }
 
+static bool has_published_phases(const struct variant *variant)
+{
+    return g_regex_match_simple("^(binary-trees|false-sharing|large) ", variant->argument, 0, 0);
+}
+
 static void check_size(const struct variant *variant, const struct trace_facts *facts)
 {
     double peak = (double)facts->peak_live_bytes / SMALL_BYTES;
@@ -77,6 +82,9 @@ static void check_size(const struct variant *variant, const struct trace_facts *
         fail_msg("the peak is %g times the live size", peak);
     assert_true(variant->no_turnover ||
                 facts->timed_allocated_bytes >= 10 * facts->peak_live_bytes);
+    assert_true(variant->no_turnover || has_published_phases(variant) ||
+                facts->allocated_bytes - facts->timed_allocated_bytes >=
+                    8 * facts->peak_live_bytes);
     assert_int_equal(facts->leaked_objects, 0);
     assert_true(facts->final_live_bytes == 0 || g_str_has_prefix(variant->argument, "lru"));
 }

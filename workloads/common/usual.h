@@ -19,9 +19,11 @@
 
 #define MEGABYTES(count) ((uint64_t)(count) << 20)
 
-/* The warm phase and the timed one allocate at least this many times the live bytes. */
+/* The warm phase and the timed one allocate at least this many times the live bytes. A collector
+ * fills its whole heap before it reuses any, so what the warm phase does not reach is first touched
+ * on the clock. */
 enum {
-    WARM_TURNOVER = 4,
+    WARM_TURNOVER = 10,
     TURNOVER = 12
 };
 
