@@ -1,17 +1,56 @@
 /*
- * main.c - picks the command.
+ * main.c - picks the command, and looks after the standard streams.
  */
 #include "cli/command.h"
+#include "experiment/interrupt.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define COMMAND(name) extern const struct command name##_command;
 COMMANDS
 #undef COMMAND
 #define COMMAND(name) &name##_command,
 static const struct command *const commands[] = {COMMANDS NULL};
+
+static volatile sig_atomic_t reader_has_gone;
+
+/* Otherwise the first files to be opened would take their places, and get our messages. Each is
+ * opened the wrong way round, so that using it still fails. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+static void note_failed_write(int number)
+{
+    reader_has_gone |= number == SIGPIPE;
+}
+
+/* The write then fails with an error. Unlike SIG_IGN, a handler is not passed on to children. */
+static void outlast(int number)
+{
+    if (signal(number, note_failed_write) == SIG_IGN)
+        signal(number, SIG_IGN);
+}
+
+static void finish_output(void)
+{
+    int cause = fflush(stdout) != 0 ? errno : 0;
+    if (!ferror(stdout))
+        return;
+    if (reader_has_gone && signal(SIGPIPE, SIG_DFL) != SIG_ERR)
+        raise(SIGPIPE);
+    _exit(command_fail(EXIT_FAILED, "cannot write the output%s%s", cause ? ": " : "",
+                       cause ? g_strerror(cause) : ""));
+}
 
 static int usage(FILE *to, int status)
 {
@@ -37,6 +76,8 @@ static int dispatch(int argc, char **argv)
         if (g_str_equal(argv[1], (*command)->name)) {
             g_autofree char *name = g_strconcat("heapmark ", argv[1], NULL);
             g_set_prgname(name);
+            if (*command != &trace_command) /* "| head" must not cost a report or a recording */
+                outlast(SIGPIPE);
             return (*command)->run(argc - 1, argv + 1);
         }
     return command_fail(EXIT_WRONG_CALL, "no command named \"%s\". See \"heapmark --help\".",
@@ -46,8 +87,10 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* text follows the user's locale; numbers never do */
+    occupy_closed_streams();
+    outlast(SIGXFSZ);
+    atexit(finish_output); /* --help ends in exit */
     int status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail(EXIT_FAILED, "cannot write the output: %s", g_strerror(errno));
+    interrupt_pass_on();
     return status;
 }

@@ -116,6 +116,20 @@ static void watch(const struct child *child, pid_t pid, int pipe, struct child_e
     }
 }
 
+/* A scheduler or a shutdown signals every process, and may reach the child first. */
+static bool check_own_end(const struct child *child, int wait_status, GError **error)
+{
+    int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    if (signal == SIGXFSZ)
+        return experiment_fail(error, EXPERIMENT_FAILED,
+                               "%s met the limit on the size of files; see ulimit -f",
+                               child->argv[0]);
+    return (signal != SIGTERM && signal != SIGINT && signal != SIGHUP) ||
+           experiment_fail(error, EXPERIMENT_FAILED,
+                           "a run was ended from outside, by SIG%s; the samples so far are kept",
+                           sigabbrev_np(signal));
+}
+
 bool child_run(const struct child *child, struct child_end *end, GError **error)
 {
     *end = (struct child_end){0};
@@ -138,5 +152,5 @@ bool child_run(const struct child *child, struct child_end *end, GError **error)
     if (pid < 0)
         return experiment_fail(error, EXPERIMENT_FAILED, "cannot start %s: %s", child->argv[0],
                                g_strerror(failure));
-    return !interrupted(error);
+    return !interrupted(error) && check_own_end(child, end->wait_status, error);
 }

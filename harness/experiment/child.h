@@ -31,7 +31,7 @@ struct child_end {
     char output[CHILD_OUTPUT_BYTES]; /* the start of what it wrote, on one line */
 };
 
-/* Fails if the program cannot be started, or the user interrupts. */
+/* Fails if the program cannot be started, if the user interrupts, or if another process ends it. */
 bool child_run(const struct child *child, struct child_end *end, GError **error);
 
 #endif

@@ -107,13 +107,21 @@ const char *machine_difference(const json_t *a, const json_t *b)
     return NULL;
 }
 
+/* Versions 2 and 1 of control groups. Many clusters limit a job with the older. */
+static const struct hierarchy {
+    const char *line, *root, *limit;
+} hierarchies[] = {
+    {"^0::(.*)$", "/sys/fs/cgroup", "/memory.max"},
+    {"^[0-9]+:(?:[^:]*,)?memory[^:]*:(.*)$", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes"},
+};
+
 /* The tightest limit of this process's control group and those above it. */
-static uint64_t within_control_group(uint64_t bytes)
+static uint64_t within_control_group(const struct hierarchy *hierarchy, uint64_t bytes)
 {
-    g_autofree char *group = found_in("/proc/self/cgroup", "^0::(.*)$");
+    g_autofree char *group = found_in("/proc/self/cgroup", hierarchy->line);
     for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
         *end = '\0';
-        g_autofree char *path = g_strconcat("/sys/fs/cgroup", group, "/memory.max", NULL);
+        g_autofree char *path = g_strconcat(hierarchy->root, group, hierarchy->limit, NULL);
         uint64_t limit = number_in(path, "^([0-9]+)");
         if (limit && limit < bytes)
             bytes = limit;
@@ -126,7 +134,10 @@ uint64_t machine_spare_bytes(void)
     static uint64_t spare;
     if (!spare) {
         uint64_t available = number_in("/proc/meminfo", "^MemAvailable: *([0-9]+)") * 1024;
-        spare = within_control_group(available ? available : UINT64_MAX) / 4 * 3;
+        spare = available ? available : UINT64_MAX;
+        for (size_t i = 0; i < G_N_ELEMENTS(hierarchies); i++)
+            spare = within_control_group(&hierarchies[i], spare);
+        spare = spare / 4 * 3;
     }
     return spare;
 }

@@ -32,7 +32,7 @@ static const char terminal[] = "style = 'noenhanced font \"sans-serif," G_STRING
              "    line = 3.3; marker = 2.85\n"
              "    set terminal pngcairo size 300*width, 300*height @style fontscale 3.125 rounded\n"
              "} }\n"
-             "set output name.\".\".format\n"
+             "set output (exists(\"drafts\") ? drafts.\"/\".ARG0 : name).\".\".format\n"
              "across = 1.0/72/width; up = 1.0/72/height\n";
 
 static void append_preamble(GString *script, const struct figure *figure)

@@ -1,6 +1,7 @@
 #include "report/files.h"
 
 #include "report/look.h"
+#include "trace/output.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -135,17 +136,22 @@ static bool is_signed(const char *folder, const char *name, const char *ending)
            g_str_has_prefix(text + 1, signature);
 }
 
-void remove_signed(const char *folder, const char *const *endings)
+void remove_files(const char *folder, const char *name, const char *const *endings)
+{
+    for (; *endings; endings++) {
+        g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, *endings);
+        unlink(path);
+    }
+}
+
+void remove_signed(const char *folder, const char *const *endings, GHashTable *kept)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
         g_autofree char *name = g_strndup(entry, strcspn(entry, "."));
-        if (!g_str_has_suffix(entry, endings[0]) || !is_signed(folder, name, endings[0]))
-            continue;
-        for (const char *const *ending = endings; *ending; ending++) {
-            g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, *ending);
-            unlink(path);
-        }
+        if (g_str_has_suffix(entry, endings[0]) && !(kept && g_hash_table_contains(kept, name)) &&
+            is_signed(folder, name, endings[0]))
+            remove_files(folder, name, endings);
     }
 }
 
@@ -178,12 +184,13 @@ bool make_folder(const char *folder, GError **error)
     return g_mkdir_with_parents(folder, 0777) == 0 || fail_on(folder, error);
 }
 
-/* All of these files can be made again, so none is worth a wait for the disk. Written in that
- * way, GLib 2.74 leaves the tail of a longer file in place. */
+/* All of these files can be made again, so none is worth a wait for the disk. */
 bool write_taken(const char *folder, const char *name, const char *ending, char *text,
                  GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, ending), *taken = text;
-    unlink(path);
-    return g_file_set_contents_full(path, taken, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    g_autoptr(output_t) output = output_open(path, true, error);
+    if (!output)
+        return false;
+    return fputs(taken, output->file) < 0 ? fail_on(path, error) : output_keep(output, path, error);
 }

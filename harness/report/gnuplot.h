@@ -6,7 +6,7 @@
 
 #include "report/figure.h"
 
-/* Writes each figure's script and data, after removing what an earlier report left in `folder`. */
+/* Writes each figure's script and data. Of an earlier report, only unchanged figures stay. */
 bool gnuplot_prepare(const char *folder, const GPtrArray *figures, GError **error);
 
 /* Draws them in each of the formats, which end with NULL. */

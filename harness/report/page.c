@@ -123,7 +123,7 @@ char *page_as_html(const struct page *page, const char *folder)
 {
     GString *html = g_string_new("");
     size_t done = 0;
-    for (unsigned i = 0; folder && i < page->figures->len; i++) {
+    for (unsigned i = 0; i < page->figures->len; i++) {
         size_t place = g_array_index(page->places, size_t, i);
         g_string_append_len(html, page->html->str + done, (gssize)(place - done));
         const struct figure *figure = page->figures->pdata[i];

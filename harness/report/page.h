@@ -45,7 +45,7 @@ void page_table(struct page *page, const char *name, const char *title, const ch
                 struct table *table);
 void page_list(struct page *page, const char *class, const char *title, GPtrArray *sentences);
 
-/* The whole file, with each figure's SVG from `folder` in its place; none if that is NULL. */
+/* The whole file, with each figure's SVG from `folder` in its place, if it is there. */
 char *page_as_html(const struct page *page, const char *folder);
 
 /* Fills the page with every section. */

@@ -37,7 +37,7 @@ static bool write_page(const char *output, const char *figures, const struct pag
     bool drawn = gnuplot_prepare(figures, page->figures, error) &&
                  gnuplot_draw(figures, page->figures, (const char *[]){"svg", NULL},
                               PAGE_WIDTH_INCHES, error);
-    return write_taken(output, "report", "html", page_as_html(page, drawn ? figures : NULL),
+    return write_taken(output, "report", "html", page_as_html(page, figures),
                        drawn ? error : NULL) &&
            drawn;
 }
@@ -56,7 +56,7 @@ bool report_build(const struct report_request *request, GError **error)
     g_autofree char *figures = g_build_filename(output, "figures", NULL);
     g_autofree char *tables = g_build_filename(output, "tables", NULL);
     page_compose(page);
-    remove_signed(tables, (const char *[]){"tex", "md", "csv", "json", NULL});
+    remove_signed(tables, (const char *[]){"tex", "md", "csv", "json", NULL}, NULL);
     if (!make_folder(output, error) ||
         !write_taken(output, "summary", "csv", table_as_csv(summary), error) ||
         !write_page(output, figures, page, error))

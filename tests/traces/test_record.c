@@ -115,9 +115,10 @@ static void exec_is_followed_even_with_an_empty_environment(void **state)
     assert_null(strstr(record.err, "others"));
     record = RECORD(CALLS, "busy", "9", "execle", CALLS, "busy", "7");
     assert_int_equal(trace_fact("t", "allocations"), 7);
-    assert_int_equal(trace_fact(listed(record, ": 18 calls"), "allocations"), 9);
-    RECORD(CALLS, "busy", "200000", "execle", CALLS, "busy", "7");
+    assert_null(strstr(record.err, "others"));
+    record = RECORD(CALLS, "busy", "200000", "execle", CALLS, "busy", "7");
     assert_int_equal(trace_fact("t", "allocations"), 200000);
+    assert_int_equal(trace_fact(listed(record, ": 14 calls"), "allocations"), 7);
     record = RECORD(CALLS, "busy", "5", "spawn", CALLS, "busy", "7");
     assert_int_equal(trace_fact("t", "allocations"), 7);
     assert_null(strstr(record.err, "not recorded"));
@@ -156,12 +157,12 @@ static void sigterm_goes_to_the_program_and_keeps_the_trace(void **state)
 }
 
 /* The pipe closes only once the program has ended. */
-static void a_killed_driver_frees_the_program_and_leaves_no_file(void **state)
+static void a_killed_driver_ends_the_program_and_leaves_no_file(void **state)
 {
     (void)state;
     g_mkdir_with_parents(scratch_path("empty"), 0777);
     assert_int_equal(HEAPMARK("record", "-o", "empty/t", CALLS, "busy", "200000", "signal-parent",
-                              "9", "1000000")
+                              "9", "2000000000")
                          .status,
                      137);
     assert_int_equal(rmdir(scratch_path("empty")), 0);
@@ -204,8 +205,10 @@ static void a_program_that_escapes_is_named(void **state)
     assert_refused(RECORD(SUBJECT("own_malloc")), "it defines malloc itself");
     assert_refused(RECORD(CALLS, "busy", "0"), "never called the allocator");
     assert_refused(RECORD("./no-such-program"), "there is no such program");
-    assert_contains(RECORD(CALLS, "busy", "1", "spawn", SUBJECT("static")).err,
-                    "static was not recorded");
+    assert_refused(RECORD("sh", "-c", "\"$0\"; true", SUBJECT("static")), "the real work seems");
+    struct finished beside = RECORD(CALLS, "busy", "200000", "spawn", SUBJECT("static"));
+    assert_int_equal(beside.status, 0);
+    assert_contains(beside.err, "static was not recorded");
     assert_null(
         strstr(RECORD(CALLS, "busy", "1", "execle", "/missing", "a", "b").err, "not recorded"));
 
@@ -250,7 +253,7 @@ int main(void)
         cmocka_unit_test(the_busiest_of_a_pipeline_gets_the_name),
         cmocka_unit_test(a_sudden_end_loses_nothing),
         cmocka_unit_test(sigterm_goes_to_the_program_and_keeps_the_trace),
-        cmocka_unit_test(a_killed_driver_frees_the_program_and_leaves_no_file),
+        cmocka_unit_test(a_killed_driver_ends_the_program_and_leaves_no_file),
         cmocka_unit_test(a_process_that_outlives_the_command_is_cut_off),
         cmocka_unit_test(the_programs_streams_are_its_own),
         cmocka_unit_test(a_program_that_escapes_is_named),

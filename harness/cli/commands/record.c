@@ -39,7 +39,9 @@ static void print_recording(const struct recording *recording)
     for (unsigned i = 0; i < recording->notes->len; i++)
         fprintf(stderr, "heapmark: %s\n", (const char *)recording->notes->pdata[i]);
     g_autofree char *quoted = g_shell_quote(processes[0]->path);
-    if (!recording->misses_command)
+    if (recording->misses_work)
+        command_fail(EXIT_FAILED, "the real work seems to have escaped, and is not in %s", quoted);
+    else
         fprintf(stderr, "Next: heapmark run -w %s\n", quoted);
 }
 
@@ -77,7 +79,7 @@ static int run(int argc, char **argv)
     if (!recording)
         return command_fail(EXIT_FAILED, "%s", error->message);
     print_recording(recording);
-    return recording->status || !recording->misses_command ? recording->status : EXIT_FAILED;
+    return recording->status || !recording->misses_work ? recording->status : EXIT_FAILED;
 }
 
 const struct command record_command = {"record", "record a real program's calls to its allocator",

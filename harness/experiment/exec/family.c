@@ -31,7 +31,6 @@ static G_GNUC_NORETURN void become_head(const char *const *argv, char *const *en
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGXFSZ, SIG_DFL);
     setsid();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     execve(argv[0], (char *const *)argv, environment);
@@ -86,6 +85,7 @@ static G_GNUC_NORETURN void keep(const char *const *argv, char *const *environme
     signal(SIGCHLD, SIG_DFL);
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "hm-keeper"); /* it has work left when heapmark is killed by name */
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         dup2(nothing, stream);
@@ -104,6 +104,8 @@ static G_GNUC_NORETURN void keep(const char *const *argv, char *const *environme
 
 struct family *family_start(const char *const *argv, char *const *environment, GError **error)
 {
+    if (!proc_check(error))
+        return NULL;
     int ends[2] = {-1, -1};
     pid_t keeper = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (keeper == 0) {

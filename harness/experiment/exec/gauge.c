@@ -138,12 +138,13 @@ static void count_process(struct gauge *gauge, const struct reading *reading)
 
 static void add_up(struct gauge *gauge, const GArray *readings)
 {
-    uint64_t lazy_free_bytes = 0, most_bytes = 0;
+    uint64_t lazy_free_bytes = 0, most_bytes = 0, shared_huge_bytes = 0;
     gauge->sweeps++;
     gauge->last_bytes = 0;
     for (unsigned i = 0; i < readings->len; i++) {
         const struct reading *reading = &g_array_index(readings, struct reading, i);
         gauge->last_bytes += reading->share.bytes;
+        shared_huge_bytes = MAX(shared_huge_bytes, reading->share.shared_huge_bytes);
         lazy_free_bytes += reading->share.lazy_free_bytes;
         gauge->missed_some |= reading->share.is_hidden;
         if (reading->share.bytes > most_bytes) {
@@ -152,6 +153,7 @@ static void add_up(struct gauge *gauge, const GArray *readings)
         }
         count_process(gauge, reading);
     }
+    gauge->last_bytes += shared_huge_bytes;
     gauge->most_lazy_free_bytes = MAX(gauge->most_lazy_free_bytes, lazy_free_bytes);
     if (gauge->last_bytes)
         add_point(gauge, gauge->last_bytes);

@@ -34,6 +34,15 @@ static void read_numbers(const char *text, uint64_t *numbers, unsigned count)
         numbers[i] = g_ascii_strtoll(text, &end, 10);
 }
 
+/* Otherwise no process of a job would be measured or stopped. */
+bool proc_check(GError **error)
+{
+    return access("/proc/thread-self/children", R_OK) == 0 ||
+           experiment_fail(error, EXPERIMENT_FAILED,
+                           "this kernel's /proc does not list a process's children "
+                           "(CONFIG_PROC_CHILDREN), so a command cannot be followed");
+}
+
 static void add_children(GArray *members, pid_t parent)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", parent);
@@ -112,7 +121,9 @@ struct proc_share proc_share(pid_t pid)
     g_autofree char *text = read_file(pid, "smaps_rollup", &error);
     uint64_t anonymous_bytes = figure_bytes(text, "\nPss_Anon:");
     return (struct proc_share){
-        .bytes = anonymous_bytes + figure_bytes(text, "\nPss_Shmem:"),
+        .bytes = anonymous_bytes + figure_bytes(text, "\nPss_Shmem:") +
+                 figure_bytes(text, "\nPrivate_Hugetlb:"),
+        .shared_huge_bytes = figure_bytes(text, "\nShared_Hugetlb:"),
         .lazy_free_bytes = figure_bytes(text, "\nLazyFree:"),
         .is_shared = anonymous_bytes < figure_bytes(text, "\nAnonymous:"),
         .is_hidden =

@@ -4,8 +4,8 @@
 #ifndef EXPERIMENT_EXEC_PROC_H
 #define EXPERIMENT_EXEC_PROC_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "experiment/error.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -29,11 +29,15 @@ struct proc_size {
 
 /* From smaps_rollup, which walks the page tables. */
 struct proc_share {
-    uint64_t bytes; /* its proportional share of anonymous and shared memory */
+    uint64_t bytes;             /* its proportional share of anonymous and shared memory */
+    uint64_t shared_huge_bytes; /* reserved huge pages, of which the kernel gives no share */
     uint64_t lazy_free_bytes;
     bool is_shared; /* some of its anonymous pages are another process's too */
     bool is_hidden; /* it is there, but only root may look */
 };
+
+/* Fails if this kernel cannot tell descendants. */
+bool proc_check(GError **error);
 
 /* The struct proc_member of every descendant, each after its parent. */
 GArray *proc_descendants(pid_t ancestor);

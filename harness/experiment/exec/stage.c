@@ -26,22 +26,18 @@ static void *complain(const char *verb, const char *path, GError **error)
 
 struct stage *stage_new(const char *directory, GError **error)
 {
-    char folder[] = "/tmp/heapmark-XXXXXX"; /* not TMPDIR, as LD_PRELOAD cannot have a space */
-    if (!g_mkdtemp(folder) || chmod(folder, 0711) != 0)
-        return complain("make", folder, error);
+    struct scratch *scratch = scratch_new(NULL, error);
+    if (!scratch)
+        return NULL;
     struct stage *stage = g_new(struct stage, 1);
-    *stage = (struct stage){g_strdup(folder), directory, contender_neutral_environment(),
+    *stage = (struct stage){scratch, directory, contender_neutral_environment(),
                             g_string_chunk_new(PATH_MAX)};
     return stage;
 }
 
 void stage_free(struct stage *stage)
 {
-    g_autoptr(GDir) files = g_dir_open(stage->folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));)
-        unlink(stage_path(stage, name, ""));
-    rmdir(stage->folder);
-    g_free(stage->folder);
+    scratch_free(stage->scratch);
     g_strfreev(stage->environment);
     g_string_chunk_free(stage->paths);
     g_free(stage);
@@ -49,7 +45,7 @@ void stage_free(struct stage *stage)
 
 const char *stage_path(struct stage *stage, const char *name, const char *ending)
 {
-    g_autofree char *path = g_strconcat(stage->folder, "/", name, ending, NULL);
+    g_autofree char *path = g_strconcat(stage->scratch->folder, "/", name, ending, NULL);
     return g_string_chunk_insert_const(stage->paths, path);
 }
 

@@ -8,9 +8,10 @@
 #define EXPERIMENT_EXEC_STAGE_H
 
 #include "experiment/exec/family.h"
+#include "trace/record/scratch.h"
 
 typedef struct stage {
-    char *folder;
+    struct scratch *scratch;
     const char *directory; /* in which its commands run */
     GStrv environment;
     GStringChunk *paths;

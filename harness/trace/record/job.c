@@ -80,15 +80,22 @@ void job_take_message(struct job *job, const struct received *received)
         start_program(job, received);
 }
 
-/* A process has the trace of its last program. One before that is kept only if it was busier, so
- * the shell that starts a compiler is forgotten, and work that ends in an exec is not. */
+/* A process has the trace of its last program. One before that is kept only if it was busier and no
+ * launcher, so the shell that starts a compiler is forgotten, and work that ends in an exec is not.
+ */
+static bool outweighs(const struct program *before, const struct program *after)
+{
+    return program_calls(before) > program_calls(after) &&
+           (program_calls(before) >= LAUNCHER_CALLS || !program_calls(after));
+}
+
 static void settle(struct job *job, struct program *program)
 {
     struct program *before = g_steal_pointer(&program->predecessor);
     if (program->has_own_malloc)
         note_escape(job, program->successor ? 0 : program->pid, program->name,
                     "it defines malloc itself, so the recorder cannot see those calls");
-    if (before && program_calls(before) <= program_calls(program))
+    if (before && !outweighs(before, program))
         g_clear_pointer(&before, program_free);
     if (program->successor) {
         program->was_replaced = true;
@@ -164,7 +171,9 @@ bool job_end(struct job *job, struct recording *recording, GError **error)
     finish_all(job);
     g_hash_table_foreach(job->expected, note_silence, job);
     recording->notes = job->notes;
-    recording->misses_command = job->misses_command;
+    const struct program *busiest = job->shelf.busiest;
+    recording->misses_work = job->misses_command || (job->notes->len && busiest &&
+                                                     program_calls(busiest) < LAUNCHER_CALLS);
     recording->processes = shelf_end(&job->shelf);
     bool has_failed = job->commons.error != NULL;
     if (has_failed)

@@ -54,34 +54,37 @@ const char *why_not_preloadable(const char *path)
     return why;
 }
 
+/* To the library's folder if that is enough, so that it still finds those beside it. */
+static bool link_library(struct preload_name *name, const char *library, GError **error)
+{
+    const char *last = strrchr(library, '/');
+    bool through_folder = !strpbrk(last, PRELOAD_SYNTAX);
+    g_autofree char *target = through_folder ? g_path_get_dirname(library) : g_strdup(library);
+    g_autofree char *link = g_build_filename(name->scratch->folder, "link", NULL);
+    name->path = g_strconcat(link, through_folder ? last : "", NULL);
+    if (symlink(target, link) == 0)
+        return true;
+    g_set_error(error, TRACE_ERROR, 0, "cannot make %s: %s", link, g_strerror(errno));
+    return false;
+}
+
 struct preload_name *preload_name_new(const char *library, GError **error)
 {
     if (access(library, R_OK) != 0) {
         g_set_error(error, TRACE_ERROR, 0, "cannot read %s: %s", library, g_strerror(errno));
         return NULL;
     }
-    struct preload_name *name = g_new0(struct preload_name, 1);
-    if (!strpbrk(library, " :")) {
+    g_autoptr(preload_name_t) name = g_new0(struct preload_name, 1);
+    if (!strpbrk(library, PRELOAD_SYNTAX))
         name->path = g_strdup(library);
-        return name;
-    }
-    char folder[] = "/tmp/heapmark-XXXXXX"; /* not TMPDIR, which may hold a space too */
-    name->folder = g_strdup(g_mkdtemp_full(folder, 0755));
-    name->path = g_build_filename(folder, "preload.so", NULL);
-    if (name->folder && symlink(library, name->path) == 0)
-        return name;
-    g_set_error(error, TRACE_ERROR, 0, "cannot link %s into /tmp: %s", library, g_strerror(errno));
-    preload_name_free(name);
-    return NULL;
+    else if (!(name->scratch = scratch_new(NULL, error)) || !link_library(name, library, error))
+        return NULL;
+    return g_steal_pointer(&name);
 }
 
 void preload_name_free(struct preload_name *name)
 {
-    if (name->folder) {
-        unlink(name->path);
-        rmdir(name->folder);
-    }
-    g_free(name->folder);
+    g_clear_pointer(&name->scratch, scratch_free);
     g_free(name->path);
     g_free(name);
 }

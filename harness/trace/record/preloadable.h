@@ -4,15 +4,18 @@
 #ifndef TRACE_RECORD_PRELOADABLE_H
 #define TRACE_RECORD_PRELOADABLE_H
 
-#include <glib.h>
+#include "trace/record/scratch.h"
+
+#define PRELOAD_SYNTAX " :$" /* which LD_PRELOAD has no way to escape */
 
 /* Why the program at `path` takes no preloaded library ("it is linked statically"), or NULL. */
 const char *why_not_preloadable(const char *path);
 
-/* LD_PRELOAD is split at spaces and colons, with no way to quote them. For a library with one in
- * its absolute path, `path` is a link that lasts until this is freed. */
+/* For a library with such a character in its absolute path, `path` goes through a link that lasts
+ * until this is freed. */
 typedef struct preload_name {
-    char *path, *folder;
+    char *path;
+    struct scratch *scratch;
 } preload_name_t;
 
 struct preload_name *preload_name_new(const char *library, GError **error);

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,6 +75,12 @@ static bool check_output(const struct record_request *request, GError **error)
     return output && !output->is_direct;
 }
 
+/* SIGKILL cannot be passed on, so the kernel tells the command of that. */
+static void end_with_parent(G_GNUC_UNUSED void *context)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 static bool start_command(const struct record_request *request, const struct listener *listener,
                           const char *recorder, GPid *pid, GError **error)
 {
@@ -89,7 +96,7 @@ static bool start_command(const struct record_request *request, const struct lis
     return g_spawn_async(NULL, (char **)request->argv, environment,
                          streams | G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                              G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                         NULL, NULL, pid, error);
+                         end_with_parent, NULL, pid, error);
 }
 
 /* While it runs. */

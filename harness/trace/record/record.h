@@ -26,7 +26,7 @@ struct recorded_process {
 typedef struct recording {
     int status;           /* the command's exit status, or 128 plus the signal that ended it */
     int signal;           /* one that asked this process to stop meanwhile, or 0 */
-    bool misses_command;  /* the command's own process ended in a program that escaped */
+    bool misses_work;     /* its last program escaped; or another did, and left only launchers */
     GPtrArray *processes; /* struct recorded_process, the busiest first; never empty */
     GPtrArray *notes;     /* on programs that escaped the recorder */
 } recording_t;

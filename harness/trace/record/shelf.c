@@ -4,10 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    LAUNCHER_CALLS = 100000
-};
-
 static void free_process(gpointer item)
 {
     struct recorded_process *process = item;

@@ -8,6 +8,10 @@
 #include "trace/record/program.h"
 #include "trace/record/record.h"
 
+enum {
+    LAUNCHER_CALLS = 100000 /* a program with fewer may only be there to start another */
+};
+
 struct shelf {
     const struct record_request *request;
     struct program *busiest; /* so far; its trace has no name yet */

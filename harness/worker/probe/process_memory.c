@@ -62,13 +62,16 @@ static uint64_t shared_mappings_bytes(void)
 }
 
 /* smaps_rollup walks the page tables and is exact; the counts in `status` can lag. The kernel takes
- * the code of a library on tmpfs for shared memory, so only shared mappings count as that. */
+ * the code of a library on tmpfs for shared memory, so only shared mappings count as that.
+ * Reserved huge pages (MAP_HUGETLB) are in none of its other figures. */
 void process_memory_now(struct memory_point *point)
 {
     read_text("/proc/self/smaps_rollup");
-    point->resident_bytes = figure_bytes("\nAnonymous:");
+    uint64_t reserved_huge_bytes =
+        figure_bytes("\nPrivate_Hugetlb:") + figure_bytes("\nShared_Hugetlb:");
+    point->resident_bytes = figure_bytes("\nAnonymous:") + reserved_huge_bytes;
     point->lazy_free_bytes = figure_bytes("\nLazyFree:");
-    point->huge_page_bytes = figure_bytes("\nAnonHugePages:");
+    point->huge_page_bytes = figure_bytes("\nAnonHugePages:") + reserved_huge_bytes;
     if (figure_bytes("\nPss_Shmem:") != shmem_bytes) {
         shmem_bytes = figure_bytes("\nPss_Shmem:");
         uint64_t bytes = shared_mappings_bytes();
