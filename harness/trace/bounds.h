@@ -11,14 +11,25 @@
 #define LIMIT_ACCESS_BYTES ((uint64_t)UINT32_MAX)
 #define LIMIT_ALIGNMENT ((uint64_t)1 << 30)
 #define LIMIT_RECORD_DATA_BYTES ((uint64_t)1 << 20)
+#define LIMIT_LIVE_BYTES ((uint64_t)1 << 46)
+#define LIMIT_ALLOCATED_BYTES ((uint64_t)1 << 60)
 
-/* Operations with every block played out. Each 64 bytes of data or references count as one more. */
+/* Operations with every block played out, and the data that they touch: see work_of in program.c.
+ */
 #define LIMIT_WORK ((uint64_t)1 << 34)
+
+/* Replay sends a message at no cost, but the model must walk it. It walks this many objects, and
+ * so many more for each unit of work done. */
+enum {
+    LIMIT_SENT_OBJECTS = 1 << 25,
+    LIMIT_SENT_OBJECTS_PER_WORK = 16,
+};
 
 enum {
     LIMIT_TYPES = 1 << 16,
     LIMIT_FIELDS = 255, /* of one type */
     LIMIT_PATH = 1 << 16,
+    LIMIT_BLOCKS = 1 << 20,
     LIMIT_NESTING = 1000,
     LIMIT_STACK_SLOTS =
         1 << 27, /* in the open frames of one thread; an empty frame counts as one */

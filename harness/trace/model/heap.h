@@ -2,57 +2,43 @@
  * heap.h - the model's abstract heap.
  *
  * It counts the references to each object. That is enough to see, at the operation that causes it,
- * each way in which two managers could disagree about what is alive: a pointer to something freed,
- * an object owned twice, and an object held by weak fields alone.
+ * nearly each way in which two managers could disagree about what is alive: a pointer to something
+ * freed, an object owned twice, and an object held by weak fields alone. reach.h has the rest.
  */
 #ifndef TRACE_MODEL_HEAP_H
 #define TRACE_MODEL_HEAP_H
 
-#include "trace/model/contents.h"
-#include "trace/model/program.h"
+#include "trace/model/pool.h"
 #include "trace/model/tally.h"
-
-struct object {
-    struct object *older, *younger;
-    const struct type *type;
-    uint64_t bytes, born, place;
-    struct contents contents;
-    uint32_t strong, weak; /* references to it; slots and queues hold strong ones */
-    uint32_t ref_count;
-    uint32_t thread; /* that made it */
-    uint32_t frame;  /* the depth of the frame that it must die with, or 0 */
-    bool visited, unhooked;
-    bool held_by_cycle;    /* a dead cycle points to it, so its count would never reach 0 */
-    struct object *refs[]; /* then a record's data */
-};
 
 struct heap {
     struct refusal *refusal;
+    struct room *room;
     struct tally tally;
-    struct object *youngest;
-    uint64_t room_bytes;          /* a trace that wants more is refused before the kernel kills */
-    GPtrArray *visited, *pending; /* of the walk in hand */
-    uint32_t deepest_drop;        /* the most objects that a drop has had to remember */
+    struct object_list visited, pending; /* of the walk in hand */
+    struct object_list by_age;           /* all, for as long as the trace is last-in-first-out */
+    bool victims_are_plain;              /* of a drop: as object_is_plain */
+    uint32_t deepest_drop;               /* the most objects that a drop has had to remember */
     struct object *still_wanted; /* after a failed heap_release: the dead object with a reference */
+    struct pool pool;
 };
 
-void heap_init(struct heap *heap, struct refusal *refusal);
+void heap_init(struct heap *heap, struct room *room);
 void heap_clear(struct heap *heap);
 
 /* These return NULL or false after refusing the trace. A new object has one strong reference. */
 struct object *heap_new(struct heap *heap, const struct type *type, const struct hm_op *op);
-struct object *heap_resize(struct heap *heap, struct object *object, uint64_t count);
-
-/* Before the first use of an object's data. */
-bool heap_take_data(struct heap *heap, struct object *object);
+bool heap_resize(struct heap *heap, struct object *object, uint64_t count);
 
 /* For an object whose last strong reference is gone although it was not freed. */
 bool heap_leak(struct heap *heap, struct object *object);
 
 static inline void heap_hold(struct object *object, bool weak)
 {
-    if (object)
-        ++*(weak ? &object->weak : &object->strong);
+    if (object && weak)
+        object->weak++;
+    else if (object)
+        object->strong++;
 }
 
 static inline bool heap_let_go(struct heap *heap, struct object *object, bool weak)
@@ -63,7 +49,13 @@ static inline bool heap_let_go(struct heap *heap, struct object *object, bool we
         object->weak--;
         return true;
     }
-    return --object->strong || heap_leak(heap, object);
+    return hm_likely(--object->strong) || heap_leak(heap, object);
+}
+
+static inline void heap_visit(struct heap *heap, struct object *object)
+{
+    object->marks |= MARK_VISITED;
+    object_list_add(&heap->visited, object);
 }
 
 /*
@@ -75,20 +67,20 @@ static inline bool heap_let_go(struct heap *heap, struct object *object, bool we
 bool heap_condemn(struct heap *heap, struct object *object, bool with_owned);
 bool heap_release(struct heap *heap, uint32_t thread);
 
-/* A surviving object that points to `object`, and the field that does; or NULL. */
-const struct object *heap_find_holder(const struct heap *heap, const struct object *object,
-                                      const struct field **field);
+/* Both in one, for the commonest case: one object dies, and only the caller points to it. */
+bool heap_free_plain(struct heap *heap, struct object *object, uint32_t thread);
 
-/* Whether nothing outside the graph that `object` reaches points into it, but for one reference. */
-bool heap_check_private(struct heap *heap, struct object *object);
-
-/* At the end: pass each root, then count what none of them reaches. */
-void heap_reach(struct heap *heap, struct object *root);
-void heap_count_unreached(struct heap *heap);
-
-static inline uint64_t object_data_bytes(const struct object *object)
+/* It has one reference, and no cycle ever held it. */
+static inline bool object_is_plain(const struct object *object)
 {
-    return object->type->kind == TYPE_RAW ? object->bytes : object->type->data_bytes;
+    return object->strong == 1 && !object->weak && !(object->marks & MARK_HELD_BY_CYCLE);
+}
+
+static inline uint32_t object_owned_ref_count(const struct object *object)
+{
+    const struct type *type = object->type;
+    bool owns_elements = type->kind == TYPE_ARRAY && type->element.reference == HM_OWNED;
+    return owns_elements ? object_ref_count(object) : type->owned_refs;
 }
 
 #endif

@@ -1,15 +1,23 @@
 #include "trace/model/machine.h"
 
-#include "trace/bounds.h"
-#include "trace/data.h"
+#include "trace/model/frames.h"
+#include "trace/model/reach.h"
 #include "trace/model/slots.h"
 #include "trace/model/syntax.h"
 #include <heapmark/workload.h>
 #include <inttypes.h>
 
+/* Checking the roots walks the whole heap, so it is done only as often as this much work allows. */
+enum {
+    FREE_CHECKS_WORK = 1 << 18,
+    WORK_PER_CHECKS_WORK = 64,
+};
+
 static bool see_type(struct machine *m, const struct type **seen, const struct object *object)
 {
-    if (hm_unlikely(*seen && *seen != object->type))
+    if (hm_likely(*seen == object->type))
+        return true;
+    if (*seen)
         return refuse(m->refusal,
                       "this meets a \"%s\" where it met a \"%s\" before; as in a compiled "
                       "program, each operation has one type",
@@ -21,14 +29,24 @@ static bool see_type(struct machine *m, const struct type **seen, const struct o
 /* Of an object that is freed or resized. */
 static bool see_victim(struct machine *m, struct sighting *seen, const struct object *object)
 {
-    seen->bytes_vary |= seen->played && seen->bytes != object->bytes;
-    seen->bytes = object->bytes;
+    uint64_t bytes = object_bytes(object);
+    if (hm_likely(seen->bytes == bytes && seen->type == object->type))
+        return true;
+    seen->bytes_vary |= seen->played && seen->bytes != bytes;
+    seen->bytes = bytes;
     if (object->type->kind == TYPE_RAW && (seen->bytes_vary || seen->bytes > UINT32_MAX))
         tally_lose(&m->heap.tally, HM_SIZES_KNOWN);
     if (!seen->played)
-        seen->in_frame = object->frame;
+        seen->in_frame = object->marks & MARK_IN_FRAME;
     seen->played = true;
     return see_type(m, &seen->type, object);
+}
+
+/* Before a weak reference is read or lost: the last moment to see that it led to a leaked cycle. */
+static bool check_weak(struct machine *m)
+{
+    return m->weak_checks_work > FREE_CHECKS_WORK + machine_work(m) / WORK_PER_CHECKS_WORK ||
+           machine_check_roots(m, false);
 }
 
 /* Pointers. */
@@ -36,10 +54,12 @@ static bool see_victim(struct machine *m, struct sighting *seen, const struct ob
 static struct object **find_field(struct machine *m, struct object *holder,
                                   const struct field *field)
 {
-    if (hm_likely(field->holder == holder->type->id))
-        return &holder->refs[field->index];
-    refuse(m->refusal, "a \"%s\" has no field \"%s\"", holder->type->name, field->name);
-    return NULL;
+    if (hm_unlikely(field->holder != holder->type->id)) {
+        refuse(m->refusal, "a \"%s\" has no field \"%s\"", holder->type->name, field->name);
+        return NULL;
+    }
+    struct object **place = &holder->tail[field->index].ref;
+    return hm_likely(field->reference != HM_WEAK) || !*place || check_weak(m) ? place : NULL;
 }
 
 /* The field or element that an operation names, and in `*field` what kind it is. */
@@ -56,11 +76,11 @@ static struct object **find_place(struct machine *m, const struct context *conte
     *field = &holder->type->element;
     if (holder->type->kind != TYPE_ARRAY)
         refuse(m->refusal, "a \"%s\" is no array of references", holder->type->name);
-    else if (index >= holder->ref_count)
+    else if (index >= object_ref_count(holder))
         refuse(m->refusal, "there is no element %" PRIu64 ": the array has %u", index,
-               holder->ref_count);
+               object_ref_count(holder));
     else
-        return &holder->refs[index];
+        return &object_refs(holder)[index].ref;
     return NULL;
 }
 
@@ -113,22 +133,16 @@ static bool run_set(struct machine *m, struct context *context, const struct hm_
 
 /* Life. */
 
-static struct frame *frame_at(struct context *context, uint32_t depth)
-{
-    if (depth == context->outer_frames->len)
-        return &context->frame;
-    return &g_array_index(context->outer_frames, struct frame, depth);
-}
-
 static bool run_new(struct machine *m, struct context *context, const struct hm_op *op)
 {
     struct object *object = heap_new(&m->heap, program_type(m->program, op->id), op);
     if (!object)
         return false;
-    object->thread = context->serial;
+    object->home = context->serial;
     if (op->flags & HM_IN_FRAME) {
-        if (!(object->frame = context->outer_frames->len))
+        if (!(object->home = context->depth))
             return refuse(m->refusal, "there is no frame for this to die with; enter one first");
+        object->marks = MARK_IN_FRAME;
         context->frame.bound_objects++;
         m->has_bound_objects = true;
     }
@@ -136,22 +150,12 @@ static bool run_new(struct machine *m, struct context *context, const struct hm_
     return slot_replace(m, context, op->slot, (slot_value)object);
 }
 
-static struct object *resize(struct machine *m, struct step *step, struct object *object)
+static bool resize(struct machine *m, struct step *step, struct object *object)
 {
-    if (!syntax_check_resize(m->program, object->type, step->op.count) ||
-        !see_victim(m, &step->seen, object) ||
-        !(object = heap_resize(&m->heap, object, step->op.count)))
-        return NULL;
-    tally_step(&m->heap.tally);
-    return object;
-}
-
-static bool run_resize(struct machine *m, struct context *context, struct step *step)
-{
-    struct object *object = slot_use(m, context, step->op.slot);
-    if (!object || !(object = resize(m, step, object)))
+    if (!object || !syntax_check_resize(m->program, object->type, step->op.count) ||
+        !see_victim(m, &step->seen, object) || !heap_resize(&m->heap, object, step->op.count))
         return false;
-    *slot_find(m, context, step->op.slot) = (slot_value)object;
+    tally_step(&m->heap.tally);
     return true;
 }
 
@@ -159,172 +163,119 @@ static bool run_resize_field(struct machine *m, struct context *context, struct 
 {
     const struct field *field;
     struct object **place = find_place(m, context, step->op.slot, step, &field);
-    if (!place)
-        return false;
-    if (!*place)
+    if (place && !*place)
         return refuse(m->refusal, "there is nothing to resize: it is null");
-    struct object *object = resize(m, step, *place);
-    return object && (*place = object);
+    return place && resize(m, step, *place);
+}
+
+static void unbind(struct machine *m, struct context *context, const struct sighting *seen,
+                   const struct object *victim)
+{
+    bool in_frame = victim->marks & MARK_IN_FRAME;
+    if (in_frame)
+        frames_at(context, victim->home)->bound_objects--;
+    if (seen->in_frame != in_frame)
+        tally_lose(&m->heap.tally, HM_FRAME_BOUND);
+}
+
+__attribute__((noinline)) static bool free_many(struct machine *m, struct context *context,
+                                                struct step *step, struct object *object)
+{
+    if (!heap_condemn(&m->heap, object, step->op.code == HM_DROP))
+        return false;
+    for (size_t i = 0; m->has_bound_objects && i < m->heap.visited.count; i++)
+        unbind(m, context, &step->seen, m->heap.visited.items[i]);
+    return heap_release(&m->heap, context->serial) ||
+           (m->heap.still_wanted && slot_refuse_dangling(m, context));
 }
 
 static bool run_free(struct machine *m, struct context *context, struct step *step)
 {
     struct object *object = slot_use(m, context, step->op.slot);
-    if (!object || !see_victim(m, &step->seen, object))
+    if (!object || !see_victim(m, &step->seen, object) ||
+        (m->program->has_weak_fields && !check_weak(m)))
         return false;
     *slot_find(m, context, step->op.slot) = slot_emptied(m, SLOT_FREED);
-    if (!heap_condemn(&m->heap, object, step->op.code == HM_DROP))
+    bool is_alone =
+        object_is_plain(object) && (step->op.code == HM_FREE || !object_owned_ref_count(object));
+    if (is_alone && m->has_bound_objects)
+        unbind(m, context, &step->seen, object);
+    if (is_alone ? !heap_free_plain(&m->heap, object, context->serial)
+                 : !free_many(m, context, step, object))
         return false;
-    for (uint32_t i = 0; m->has_bound_objects && i < m->heap.visited->len; i++) {
-        const struct object *victim = m->heap.visited->pdata[i];
-        if (victim->frame)
-            frame_at(context, victim->frame)->bound_objects--;
-        if (step->seen.in_frame != (victim->frame != 0))
-            tally_lose(&m->heap.tally, HM_FRAME_BOUND);
-    }
-    if (!heap_release(&m->heap, context->serial))
-        return m->heap.still_wanted && slot_refuse_dangling(m, context);
     tally_step(&m->heap.tally);
     return true;
 }
 
 /* Data. */
 
-/* For a range that is not known to be written, or of which the model has no copy yet. */
-static bool prepare_data(struct machine *m, struct object *object, hm_slot slot, uint64_t from,
-                         uint64_t to, bool write)
-{
-    struct contents *contents = &object->contents;
-    uint64_t size = object_data_bytes(object);
-    uint64_t unwritten = write ? to : contents_first_unwritten(contents, from, to);
-    if (unwritten < to)
-        return refuse(m->refusal, "byte %" PRIu64 " of %s is read before it is written", unwritten,
-                      slot_name(slot).text);
-    if (!heap_take_data(&m->heap, object))
-        return false;
-    return !write || contents_mark(contents, size, from, to) ||
-           refuse(m->refusal, "there is not enough memory to model %" PRIu64 " bytes of data",
-                  size);
-}
-
-static char *find_data(struct machine *m, const struct context *context, hm_slot slot,
-                       const struct hm_at *at, uint64_t bytes, const struct type **seen, bool write)
+static bool find_data(struct machine *m, const struct context *context, hm_slot slot,
+                      const struct hm_at *at, uint64_t bytes, const struct type **seen,
+                      struct span *span)
 {
     struct object *object = slot_use(m, context, slot);
     if (!object || !see_type(m, seen, object))
-        return NULL;
+        return false;
     uint64_t size = object_data_bytes(object), from = data_position(context->registers, at);
-    if (from > size || bytes > size - from) {
-        refuse(m->refusal,
-               "%" PRIu64 " bytes at offset %" PRIu64 " do not fit in the %" PRIu64
-               " bytes of data that %s has",
-               bytes, from, size, slot_name(slot).text);
-        return NULL;
-    }
-    bool ready = from + bytes <= object->contents.written && object->contents.bytes;
-    return ready || prepare_data(m, object, slot, from, from + bytes, write)
-               ? object->contents.bytes + from
-               : NULL;
+    *span = (struct span){&object->contents, size, from};
+    return hm_likely(from <= size && bytes <= size - from) ||
+           refuse(m->refusal,
+                  "%" PRIu64 " bytes at offset %" PRIu64 " do not fit in the %" PRIu64
+                  " bytes of data that %s has",
+                  bytes, from, size, slot_name(slot).text);
 }
 
-static bool run_access(struct machine *m, struct context *context, struct step *step)
+static bool check_written(struct machine *m, hm_slot slot, struct span span, uint64_t bytes)
+{
+    uint64_t unwritten = contents_first_unwritten(span.contents, span.from, span.from + bytes);
+    return hm_likely(unwritten == span.from + bytes) ||
+           refuse(m->refusal, "byte %" PRIu64 " of %s is read before it is written", unwritten,
+                  slot_name(slot).text);
+}
+
+static bool run_write(struct machine *m, struct context *context, struct step *step)
 {
     const struct hm_op *op = &step->op;
-    const char *source = NULL;
-    if (op->code == HM_COPY && !(source = find_data(m, context, op->other, &op->other_at, op->count,
-                                                    &step->seen.other_type, false)))
-        return false;
-    char *data =
-        find_data(m, context, op->slot, &op->at, op->count, &step->seen.type, op->code != HM_READ);
-    if (!data)
-        return false;
-    if (source)
-        memmove(data, source, op->count);
-    else if (op->code == HM_WRITE)
-        data_fill(data, op->count, context->stamp = data_next_stamp(context->stamp));
-    else
-        context->checksum = data_fold(context->checksum, data_sum(data, op->count));
-    return true;
+    struct span to;
+    return find_data(m, context, op->slot, &op->at, op->count, &step->seen.type, &to) &&
+           contents_write(m->heap.room, to, op->count,
+                          context->stamp = data_next_stamp(context->stamp));
 }
 
-/* Frames. Every slot above the top is 0. */
-
-static bool make_room(struct machine *m, struct context *context, uint32_t top)
-{
-    if (top > LIMIT_STACK_SLOTS || context->outer_frames->len == LIMIT_STACK_SLOTS)
-        return refuse(m->refusal, "a thread's open frames may have at most %d slots in all",
-                      LIMIT_STACK_SLOTS);
-    if (top > context->capacity) {
-        slot_value *stack = g_try_renew(slot_value, context->stack, 2 * context->capacity);
-        if (!stack)
-            return refuse(m->refusal, "there is not enough memory to model %u slots", top);
-        memset(stack + context->capacity, 0, context->capacity * sizeof *stack);
-        context->stack = stack;
-        context->capacity *= 2;
-    }
-    context->highest_top = MAX(context->highest_top, top);
-    return true;
-}
-
-static bool run_enter(struct machine *m, struct context *context, const struct hm_op *op)
-{
-    uint32_t top = context->top + op->count;
-    if (!make_room(m, context, top))
-        return false;
-    for (uint32_t i = 0; i < op->list_length; i++) {
-        struct object *argument;
-        if (!slot_read(m, context, op->list[i], &argument))
-            return false;
-        context->stack[top - 1 - i] = slot_hold(argument);
-    }
-    g_array_append_val(context->outer_frames, context->frame);
-    context->frame = (struct frame){.slots = op->count};
-    context->top = top;
-    return true;
-}
-
-static bool clear_frame(struct machine *m, struct context *context, struct sighting *seen)
-{
-    if (seen->played && seen->frame_slots != context->frame.slots)
-        return refuse(m->refusal, "this leaves a frame of %u slots where it left one of %u before",
-                      context->frame.slots, seen->frame_slots);
-    seen->played = true;
-    seen->frame_slots = context->frame.slots;
-    for (uint32_t slot = 0; slot < context->frame.slots; slot++) {
-        seen->occupied |= (uint64_t)(slot_object(*slot_find(m, context, slot)) != NULL) << slot;
-        if (!slot_replace(m, context, slot, 0))
-            return false;
-    }
-    return true;
-}
-
-static bool run_leave(struct machine *m, struct context *context, struct step *step)
-{
-    GArray *outer = context->outer_frames;
-    struct object *result;
-    if (outer->len == 0)
-        return refuse(m->refusal, "there is no frame to leave");
-    if (context->frame.bound_objects)
-        return refuse(m->refusal, "%u of the objects that must die with this frame were not freed",
-                      context->frame.bound_objects);
-    if (!slot_read(m, context, step->op.other, &result))
-        return false;
-    slot_value value = slot_hold(result);
-    if (!clear_frame(m, context, &step->seen))
-        return false;
-    context->top -= context->frame.slots;
-    context->frame = g_array_index(outer, struct frame, --outer->len);
-    return step->op.slot == HM_NULL || slot_replace(m, context, step->op.slot, value);
-}
-
-bool machine_run(struct machine *m, struct context *context, struct step *step)
+static bool run_read(struct machine *m, struct context *context, struct step *step)
 {
     const struct hm_op *op = &step->op;
+    struct span from;
+    if (!find_data(m, context, op->slot, &op->at, op->count, &step->seen.type, &from) ||
+        !check_written(m, op->slot, from, op->count))
+        return false;
+    context->checksum =
+        data_fold(context->checksum, contents_sum(from.contents, from.from, op->count));
+    return true;
+}
+
+static bool run_copy(struct machine *m, struct context *context, struct step *step)
+{
+    const struct hm_op *op = &step->op;
+    struct sighting *seen = &step->seen;
+    struct span to, from;
+    return find_data(m, context, op->other, &op->other_at, op->count, &seen->other_type, &from) &&
+           check_written(m, op->other, from, op->count) &&
+           find_data(m, context, op->slot, &op->at, op->count, &seen->type, &to) &&
+           contents_copy(m->heap.room, &to, &from, op->count);
+}
+
+/* Operations and blocks. */
+
+static enum progress run_step(struct machine *m, struct context *context, struct step *step)
+{
+    const struct hm_op *op = &step->op;
+    m->refusal->place = step->place;
     switch (op->code) {
     case HM_NEW:
         return run_new(m, context, op);
     case HM_RESIZE:
-        return run_resize(m, context, step);
+        return resize(m, step, slot_use(m, context, op->slot));
     case HM_RESIZE_FIELD:
         return run_resize_field(m, context, step);
     case HM_FREE:
@@ -341,71 +292,110 @@ bool machine_run(struct machine *m, struct context *context, struct step *step)
     case HM_CLEAR:
         return slot_replace(m, context, op->slot, slot_emptied(m, SLOT_CLEARED));
     case HM_WRITE:
+        return run_write(m, context, step);
     case HM_READ:
+        return run_read(m, context, step);
     case HM_COPY:
-        return run_access(m, context, step);
+        return run_copy(m, context, step);
     case HM_INDEX:
         context->registers[op->id] =
             data_modulo(data_position(context->registers, &op->at), op->count);
-        return true;
+        return DONE;
     case HM_RANDOM:
         context->registers[op->id] = hm_draw(&context->random, op->count);
-        return true;
+        return DONE;
     case HM_SEED:
         context->random = op->count;
-        return true;
+        return DONE;
     case HM_ENTER:
-        return run_enter(m, context, op);
+        return frames_enter(m, context, op);
     case HM_LEAVE:
-        return run_leave(m, context, step);
+        return frames_leave(m, context, step);
     default:
-        g_assert_not_reached();
+        return WAITING;
     }
 }
 
-struct object *machine_take(struct machine *m, struct context *context, hm_slot slot)
+/* Its first turn begins as if one had just ended. A block that does nothing is played only once. */
+static struct play begin_play(const struct machine *m, const struct hm_op *op)
 {
-    struct object *object = slot_use(m, context, slot);
-    if (object)
-        *slot_find(m, context, slot) = slot_emptied(m, SLOT_CLEARED);
-    return object;
+    struct block *block = program_block(m->program, op->id);
+    uint64_t times = hm_likely(!block->idle) ? op->count : !block->played;
+    block->played = true;
+    return (struct play){block->end, block, times};
 }
 
-bool machine_put(struct machine *m, struct context *context, hm_slot slot, struct object *object)
+__attribute__((flatten, noinline)) static enum progress run_plays(struct machine *m,
+                                                                  struct context *context)
 {
-    return slot_replace(m, context, slot, (slot_value)object);
+    struct play *play = &context->plays[context->play_count - 1];
+    for (struct step *step = play->next, *end = play->block->end;;) {
+        if (step == end) {
+            if (play->times_left--) {
+                m->played_work += play->block->own_work;
+                step = play->block->first;
+                continue;
+            }
+            if (play-- == context->plays)
+                break;
+            step = play->next, end = play->block->end;
+        } else if (step->op.code == HM_PLAY) {
+            play->next = step + 1;
+            *++play = begin_play(m, &step->op);
+            step = end = play->next;
+        } else {
+            enum progress progress = run_step(m, context, step);
+            if (hm_unlikely(progress != DONE)) {
+                play->next = step;
+                context->play_count = play - context->plays + 1;
+                return progress;
+            }
+            step++;
+        }
+    }
+    context->play_count = 0;
+    return DONE;
+}
+
+__attribute__((flatten)) enum progress machine_run(struct machine *m, struct context *context,
+                                                   struct step *step)
+{
+    if (step->op.code != HM_PLAY)
+        return run_step(m, context, step);
+    if (context->play_count == 0) {
+        uint32_t nesting = program_block(m->program, step->op.id)->nesting;
+        if (context->play_capacity < nesting)
+            context->plays = g_renew(struct play, context->plays, context->play_capacity = nesting);
+        context->plays[context->play_count++] = begin_play(m, &step->op);
+    }
+    return run_plays(m, context);
+}
+
+static void reach_slots(struct machine *m, const slot_value *slots, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        reach_from(&m->heap, slot_object(slots[i]));
+    m->weak_checks_work += 1 + count / 8;
 }
 
 void machine_reach(struct machine *m, const struct context *context)
 {
-    const slot_value *slots = context ? context->stack : (const slot_value *)m->globals->data;
-    for (uint32_t i = 0; i < (context ? context->top : m->globals->len); i++)
-        heap_reach(&m->heap, slot_object(slots[i]));
+    reach_slots(m, context->stack, context->top);
 }
 
-void context_init(struct context *context, uint32_t serial, uint32_t first_frame_slots)
+__attribute__((noinline)) bool machine_check_roots(struct machine *m, bool is_end)
 {
-    *context = (struct context){.serial = serial,
-                                .stack = g_new0(slot_value, 2 * first_frame_slots),
-                                .capacity = 2 * first_frame_slots,
-                                .top = first_frame_slots,
-                                .highest_top = first_frame_slots,
-                                .outer_frames = g_array_new(false, false, sizeof(struct frame)),
-                                .frame.slots = first_frame_slots};
+    reach_slots(m, (const slot_value *)m->globals->data, m->globals->len);
+    m->reach_roots(m);
+    return reach_check_roots(&m->heap, is_end, &m->weak_checks_work);
 }
 
-void context_clear(struct context *context)
-{
-    g_free(context->stack);
-    g_array_unref(context->outer_frames);
-}
-
-void machine_init(struct machine *machine, const struct program *program)
+void machine_init(struct machine *machine, struct program *program)
 {
     machine->refusal = program->refusal;
     machine->program = program;
     machine->globals = g_array_new(false, true, sizeof(slot_value));
-    heap_init(&machine->heap, program->refusal);
+    heap_init(&machine->heap, &program->room);
 }
 
 void machine_clear(struct machine *machine)

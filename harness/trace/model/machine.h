@@ -1,5 +1,5 @@
 /*
- * machine.h - runs single operations on the abstract heap, for one thread at a time.
+ * machine.h - runs operations and plays blocks on the abstract heap, for one thread at a time.
  *
  *   stack  | first frame | ... | s2 s1 s0 |      a frame's slots count down from its top
  */
@@ -23,39 +23,60 @@ struct frame {
     uint32_t bound_objects; /* alive, and to die with this frame */
 };
 
+struct play {
+    struct step *next;
+    const struct block *block;
+    uint64_t times_left; /* after this one */
+};
+
 /* What one thread of the trace computes with. */
 struct context {
     uint32_t serial; /* in order of first operation */
-    slot_value *stack;
+    slot_value *stack, *s0;
     uint32_t top, capacity, highest_top;
-    GArray *outer_frames;
-    struct frame frame;
+    struct frame frame, *outer_frames;
+    uint32_t depth, depth_capacity; /* of the outer frames */
+    struct play *plays;             /* those under way, outermost first */
+    uint32_t play_count, play_capacity;
     uint64_t registers[HM_REGISTERS];
     uint64_t random, stamp, checksum;
 };
 
 struct machine {
     struct refusal *refusal;
-    const struct program *program;
-    struct heap heap;
+    struct program *program;
     GArray *globals;
     bool has_bound_objects;
+    uint64_t played_work;                         /* in blocks, so far */
+    uint64_t weak_checks_work;                    /* what machine_check_roots has cost */
+    void (*reach_roots)(struct machine *machine); /* passes those of all threads and queues */
+    struct heap heap;
 };
 
-void machine_init(struct machine *machine, const struct program *program);
+/* How far an operation got. */
+enum progress {
+    REFUSED = false,
+    DONE = true,
+    WAITING, /* at a queue or a barrier, which is the scheduler's business */
+};
+
+void machine_init(struct machine *machine, struct program *program);
 void machine_clear(struct machine *machine);
-void context_init(struct context *context, uint32_t serial, uint32_t first_frame_slots);
-void context_clear(struct context *context);
 
-/* Runs an operation on life, pointers, data, registers or frames, and notes what it met. */
-bool machine_run(struct machine *machine, struct context *context, struct step *step);
+/* Runs an operation outside blocks, and notes what it met. A play that is WAITING goes on at the
+ * next call, with its innermost `next`. */
+enum progress machine_run(struct machine *machine, struct context *context, struct step *step);
 
-/* For `send` and `receive`: these move a slot's reference out and in. */
-struct object *machine_take(struct machine *machine, struct context *context, hm_slot slot);
-bool machine_put(struct machine *machine, struct context *context, hm_slot slot,
-                 struct object *object);
-
-/* Passes the context's slots, or with NULL the globals, to heap_reach. */
+/* Passes the context's slots to reach_from. */
 void machine_reach(struct machine *machine, const struct context *context);
+
+/* As reach_check_roots. */
+bool machine_check_roots(struct machine *machine, bool is_end);
+
+/* The work of all operations that have begun, as for LIMIT_WORK. */
+static inline uint64_t machine_work(const struct machine *machine)
+{
+    return machine->program->own_work + machine->played_work;
+}
 
 #endif

@@ -7,6 +7,13 @@
 #include "trace/model/scheduler.h"
 #include "trace/model/syntax.h"
 
+/* Among the first operations, those that follow much work are checked but not yet run. So a short
+ * trace whose last line passes a limit is refused at once. */
+enum {
+    LOOKAHEAD_OPS = 1 << 16,
+    LOOKAHEAD_FROM_WORK = 1 << 22,
+};
+
 struct model {
     struct trace_sink sink; /* first, so that the emitter leads back here */
     char *source;
@@ -14,6 +21,7 @@ struct model {
     struct program program;
     struct scheduler scheduler;
     uint64_t received;
+    GArray *held;         /* the steps that are not yet run */
     uint64_t timed_place; /* of the latest timed phase */
     bool times_something;
     struct hm_trace *writer;
@@ -50,6 +58,26 @@ static bool begin_phase(struct model *model, bool timed)
     return true;
 }
 
+static bool run(struct model *model, const struct hm_op *op)
+{
+    return op->code == HM_PHASE ? begin_phase(model, op->flags & HM_TIMED)
+                                : scheduler_run(&model->scheduler, op);
+}
+
+static bool run_held(struct model *model)
+{
+    uint64_t place = model->refusal.place;
+    for (unsigned i = 0; i < model->held->len; i++) {
+        const struct step *step = &g_array_index(model->held, struct step, i);
+        model->refusal.place = step->place;
+        if (!run(model, &step->op))
+            return false;
+    }
+    g_array_set_size(model->held, 0);
+    model->refusal.place = place;
+    return true;
+}
+
 static bool take(struct model *model, const struct hm_op *op)
 {
     struct program *program = &model->program;
@@ -57,10 +85,13 @@ static bool take(struct model *model, const struct hm_op *op)
         return false;
     if (op->code <= HM_END)
         return program_declare(program, op);
-    if (op->code == HM_PHASE)
-        return begin_phase(model, op->flags & HM_TIMED);
-    return program_add(program, op) &&
-           (program->open_block || scheduler_run(&model->scheduler, op));
+    if (op->code != HM_PHASE && !program_add(program, op))
+        return false;
+    if (program->open_block)
+        return true;
+    if (hm_unlikely(model->received <= LOOKAHEAD_OPS && program->work > LOOKAHEAD_FROM_WORK))
+        return program_keep(program, model->held, op);
+    return (hm_likely(!model->held->len) || run_held(model)) && run(model, op);
 }
 
 static void emit(struct hm_trace *trace, const struct hm_op *op)
@@ -89,6 +120,7 @@ struct model *model_new(const char *source)
     model->source = g_strdup(source);
     model->sink = (struct trace_sink){.trace.emit = emit, .source = model->source};
     model->refusal.sink = &model->sink;
+    model->held = step_array_new();
     program_init(&model->program, &model->refusal);
     scheduler_init(&model->scheduler, &model->program);
     model->scheduler.finished = compile_step;
@@ -101,6 +133,7 @@ void model_free(struct model *model)
 {
     for (unsigned i = 0; i < model->compiler_count; i++)
         compiler_free(model->compilers[i]);
+    g_array_unref(model->held);
     scheduler_clear(&model->scheduler);
     program_clear(&model->program);
     g_clear_error(&model->sink.error);
@@ -132,7 +165,7 @@ static bool end_trace(struct model *model)
         return refuse(&model->refusal, "the trace was cut short");
     if (block)
         return refuse(&model->refusal, "block \"%s\" has no \"end\"", block->name);
-    if (!scheduler_finish(&model->scheduler))
+    if (!run_held(model) || !scheduler_finish(&model->scheduler))
         return false;
     model->refusal.place = model->timed_place;
     return !model->timed_place || model->times_something ||

@@ -3,6 +3,10 @@
 #include "trace/bounds.h"
 #include <inttypes.h>
 
+enum {
+    FIELD_BYTES = 256 /* that the model holds for one, with its names; there may be millions */
+};
+
 static void free_type(void *data)
 {
     struct type *type = data;
@@ -43,6 +47,22 @@ struct step step_keep(const struct hm_op *op, uint64_t place)
 void step_clear(void *step)
 {
     g_free((void *)((struct step *)step)->op.list);
+}
+
+GArray *step_array_new(void)
+{
+    GArray *steps = g_array_new(false, false, sizeof(struct step));
+    g_array_set_clear_func(steps, step_clear);
+    return steps;
+}
+
+bool program_keep(struct program *program, GArray *steps, const struct hm_op *op)
+{
+    if (!room_take(&program->room, step_kept_bytes(op)))
+        return false;
+    struct step step = step_keep(op, program->refusal->place);
+    g_array_append_val(steps, step);
+    return true;
 }
 
 static bool claim_name(struct program *program, const char *sort, const char *name)
@@ -89,12 +109,13 @@ static bool declare_field(struct program *program, const struct hm_op *op)
                       holder->name);
     if (holder->refs == LIMIT_FIELDS)
         return refuse(program->refusal, "a type may have at most %d fields", LIMIT_FIELDS);
-    if (!claim_name(program, "field", op->name))
+    if (!room_take(&program->room, FIELD_BYTES) || !claim_name(program, "field", op->name))
         return false;
 
     struct field *field = g_new(struct field, 1);
     *field = (struct field){g_strdup(op->name), op->id, op->target, op->reference};
     g_ptr_array_add(program->fields, field);
+    program->has_weak_fields |= op->reference == HM_WEAK;
     holder->refs++;
     holder->owned_refs += op->reference == HM_OWNED;
     holder->weak_refs += op->reference == HM_WEAK;
@@ -135,16 +156,27 @@ static bool declare_meeting(struct program *program, const struct hm_op *op)
 
 static bool open_block(struct program *program, const struct hm_op *op)
 {
+    if (program->blocks->len == LIMIT_BLOCKS)
+        return refuse(program->refusal, "a trace may declare at most %d blocks", LIMIT_BLOCKS);
     if (!claim_name(program, "block", op->name))
         return false;
     struct block *block = g_new(struct block, 1);
     *block = (struct block){.name = g_strdup(op->name),
-                            .steps = g_array_new(false, false, sizeof(struct step)),
+                            .steps = step_array_new(),
                             .place = program->refusal->place,
                             .work = 1, /* even an empty block takes time to play */
-                            .nesting = 1};
-    g_array_set_clear_func(block->steps, step_clear);
+                            .nesting = 1,
+                            .idle = true};
     program->open_block = block;
+    return true;
+}
+
+static bool end_block(struct program *program)
+{
+    struct block *block = g_steal_pointer(&program->open_block);
+    block->first = (struct step *)block->steps->data;
+    block->end = block->first ? block->first + block->steps->len : NULL;
+    g_ptr_array_add(program->blocks, block);
     return true;
 }
 
@@ -165,29 +197,40 @@ bool program_declare(struct program *program, const struct hm_op *op)
     case HM_BLOCK:
         return open_block(program, op);
     default:
-        g_ptr_array_add(program->blocks, g_steal_pointer(&program->open_block));
-        return true;
+        return end_block(program);
     }
 }
 
-static uint64_t work_of(const struct program *program, const struct hm_op *op)
+/* Replay touches data 64 bytes at a time, and a resize may copy it all. Raw bytes that are only
+ * allocated cost it a page at a time. A recording has no blocks, so it is as long as it looks. */
+static inline uint64_t work_of(const struct program *program, const struct hm_op *op)
 {
     switch (op->code) {
     case HM_WRITE:
     case HM_READ:
     case HM_COPY:
         return 1 + op->count / 64;
-    case HM_NEW:
-        if (program_type(program, op->id)->kind == TYPE_RAW)
-            return 1;
-        return 1 + type_bytes(program_type(program, op->id), op->count) / 64;
-    case HM_PLAY: {
-        uint64_t work = program_block(program, op->id)->work;
-        return 1 + (op->count > LIMIT_WORK / work ? LIMIT_WORK : op->count * work);
+    case HM_RESIZE:
+    case HM_RESIZE_FIELD:
+        return program->recorded ? 1 : 1 + op->count / 64;
+    case HM_NEW: {
+        const struct type *type = program_type(program, op->id);
+        bool is_touched = type->kind != TYPE_RAW || op->flags & HM_ZEROED;
+        return program->recorded ? 1 : 1 + (type_bytes(type, op->count) >> (is_touched ? 6 : 12));
     }
     default:
         return 1 + op->list_length;
     }
+}
+
+static bool keep_in_block(struct program *program, const struct hm_op *op,
+                          const struct block *played)
+{
+    struct block *block = program->open_block;
+    if (played && (block->nesting = MAX(block->nesting, played->nesting + 1)) > LIMIT_NESTING)
+        return refuse(program->refusal, "blocks may nest at most %d deep", LIMIT_NESTING);
+    block->idle &= played && played->idle;
+    return program_keep(program, block->steps, op);
 }
 
 bool program_add(struct program *program, const struct hm_op *op)
@@ -198,19 +241,18 @@ bool program_add(struct program *program, const struct hm_op *op)
 
     struct block *block = program->open_block;
     const struct block *played = op->code == HM_PLAY ? program_block(program, op->id) : NULL;
-    if ((*(block ? &block->work : &program->work) += work_of(program, op)) > LIMIT_WORK)
+    uint64_t own_work = work_of(program, op), played_work = 0;
+    if (played &&
+        (__builtin_mul_overflow(op->count, played->work, &played_work) || played_work > LIMIT_WORK))
+        played_work = LIMIT_WORK;
+    if ((*(block ? &block->work : &program->work) += own_work + played_work) > LIMIT_WORK)
         return refuse(program->refusal,
-                      "played out, the trace would pass the limit of %" PRIu64 " operations",
+                      "played out, the trace would pass the limit of %" PRIu64
+                      " operations, in which large data counts too",
                       LIMIT_WORK);
+    *(block ? &block->own_work : &program->own_work) += own_work;
     *(block ? &block->ops : &program->ops) += 1 + (played ? op->count * played->ops : 0);
-    if (!block)
-        return true;
-
-    if (played && (block->nesting = MAX(block->nesting, played->nesting + 1)) > LIMIT_NESTING)
-        return refuse(program->refusal, "blocks may nest at most %d deep", LIMIT_NESTING);
-    struct step step = step_keep(op, program->refusal->place);
-    g_array_append_val(block->steps, step);
-    return true;
+    return !block || keep_in_block(program, op, played);
 }
 
 void program_init(struct program *program, struct refusal *refusal)
@@ -224,6 +266,7 @@ void program_init(struct program *program, struct refusal *refusal)
         .barriers = g_ptr_array_new_with_free_func(free_meeting),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
+    room_init(&program->room, refusal);
     claim_name(program, "type", "bytes");
     add_type(program, "bytes", TYPE_RAW)->sealed = true;
     g_ptr_array_add(program->fields, g_new0(struct field, 1)); /* HM_ELEMENT */

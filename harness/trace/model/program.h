@@ -8,7 +8,7 @@
 #ifndef TRACE_MODEL_PROGRAM_H
 #define TRACE_MODEL_PROGRAM_H
 
-#include "trace/model/refusal.h"
+#include "trace/model/room.h"
 
 enum type_kind {
     TYPE_RAW,
@@ -57,9 +57,12 @@ struct step {
 struct block {
     char *name;
     GArray *steps;
+    struct step *first, *end; /* of those, once it has ended */
     uint64_t place;
     uint64_t ops, work; /* of one play, as for LIMIT_WORK */
+    uint64_t own_work;  /* without that of the blocks that it plays */
     uint32_t nesting;
+    bool idle; /* it only plays other blocks that do nothing */
     bool played;
 };
 
@@ -71,11 +74,12 @@ struct meeting {
 
 struct program {
     struct refusal *refusal;
-    bool recorded;
+    struct room room;
+    bool recorded, has_weak_fields;
     GPtrArray *types, *fields, *blocks, *queues, *barriers;
     GHashTable *names;
     struct block *open_block;
-    uint64_t ops, work; /* outside blocks, so far */
+    uint64_t ops, work, own_work; /* outside blocks, so far */
     uint64_t queue_places;
 };
 
@@ -88,9 +92,19 @@ bool program_declare(struct program *program, const struct hm_op *op);
 /* Counts the operation's work, and adds it to the open block if there is one. */
 bool program_add(struct program *program, const struct hm_op *op);
 
+/* What the model holds for a step that it keeps, with a margin for its container. */
+static inline uint64_t step_kept_bytes(const struct hm_op *op)
+{
+    return 2 * sizeof(struct step) + op->list_length * sizeof *op->list;
+}
+
 /* A step that owns a copy of the operation's list, and the function that frees that. */
 struct step step_keep(const struct hm_op *op, uint64_t place);
 void step_clear(void *step);
+
+/* An array that owns its steps, and the function that adds to it within the model's room. */
+GArray *step_array_new(void);
+bool program_keep(struct program *program, GArray *steps, const struct hm_op *op);
 
 static inline struct type *program_type(const struct program *program, uint32_t id)
 {

@@ -60,8 +60,12 @@ bool recording_run(struct recording *recording, const struct hm_op *op, uint32_t
         run_new(recording, block, op, thread);
     else if (!run_on_living(recording, block, op, thread))
         return false;
-    tally_step(&recording->machine->heap.tally);
-    return true;
+    struct tally *tally = &recording->machine->heap.tally;
+    tally_step(tally);
+    return hm_likely(tally->facts.final_live_bytes <= LIMIT_LIVE_BYTES &&
+                     tally->facts.allocated_bytes <= LIMIT_ALLOCATED_BYTES) ||
+           refuse(recording->machine->refusal,
+                  "a trace may have at most 64T live at once, and allocate 2^60 bytes in all");
 }
 
 void recording_init(struct recording *recording, struct machine *machine)

@@ -1,5 +1,5 @@
 /*
- * scheduler.h - plays blocks, and takes turns among the threads of a trace.
+ * scheduler.h - takes turns among the threads of a trace.
  *
  * A thread runs until it must wait at a queue or a barrier; its later operations then pile up in a
  * backlog. Each queue has one sender and one receiver and threads share nothing else, so every
@@ -8,33 +8,22 @@
 #ifndef TRACE_MODEL_SCHEDULER_H
 #define TRACE_MODEL_SCHEDULER_H
 
+#include "trace/model/meetings.h"
 #include "trace/model/recording.h"
 
-struct play {
-    struct step *next, *first, *end;
-    uint64_t times_left;
-};
-
-struct thread {
-    struct context context;
-    uint32_t id;    /* as the trace calls it */
-    uint32_t seat;  /* a small number that no other living thread has */
-    GQueue backlog; /* of steps outside blocks; the first is under way */
-    GArray *plays;  /* the first `depth` are under way, outermost first */
-    uint32_t depth;
-    bool waiting, at_barrier, released;
-    uint64_t waiting_place;
+enum {
+    SCHEDULER_RECENT_THREADS = 64
 };
 
 struct scheduler {
-    struct machine machine;
+    struct machine machine; /* first, so that its callback leads back here */
+    struct meetings meetings;
     struct recording recording;
     GPtrArray *seats; /* the living threads; NULL where one has exited */
     GArray *vacant_seats;
-    GHashTable *by_id;     /* every id met, with its living thread or NULL */
-    GPtrArray *channels;   /* one for each queue */
-    GPtrArray *gatherings; /* one for each barrier */
-    GQueue ready;
+    GHashTable *by_id;                               /* the living threads */
+    struct thread *recent[SCHEDULER_RECENT_THREADS]; /* some of them, by the low bits of the id */
+    GHashTable *ids_met; /* a mask for each 64 ids, since a program may start threads without end */
     uint32_t current_id, started;
     struct thread *current; /* NULL until it does something */
 
@@ -46,7 +35,7 @@ struct scheduler {
     void *listener;
 };
 
-void scheduler_init(struct scheduler *scheduler, const struct program *program);
+void scheduler_init(struct scheduler *scheduler, struct program *program);
 void scheduler_clear(struct scheduler *scheduler);
 
 /* Takes the next operation outside blocks, but for declarations and phases. */

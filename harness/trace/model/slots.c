@@ -1,6 +1,6 @@
 #include "trace/model/slots.h"
 
-#include "trace/bounds.h"
+#include "trace/model/reach.h"
 #include <inttypes.h>
 
 bool slot_make_global(struct machine *machine, GArray *globals, uint32_t number)
@@ -9,6 +9,9 @@ bool slot_make_global(struct machine *machine, GArray *globals, uint32_t number)
         return refuse(machine->refusal,
                       "g%u is more than %d beyond the number of allocations; count globals from 0",
                       number, LIMIT_SPARE_GLOBALS);
+    uint64_t added = number + 1 - globals->len;
+    if (!room_take(machine->heap.room, added * g_array_get_element_size(globals)))
+        return false;
     g_array_set_size(globals, number + 1);
     return true;
 }
@@ -49,20 +52,20 @@ static char *describe_holder(const struct machine *machine, const struct context
             return g_strdup(slot_name(HM_GLOBAL + number).text);
 
     const struct field *field = NULL;
-    const struct object *holder = heap_find_holder(&machine->heap, object, &field);
+    const struct object *holder = reach_find_holder(&machine->heap, object, &field);
     g_assert(holder);
     g_autofree char *part = holder->type->kind == TYPE_ARRAY
                                 ? g_strdup("an element")
                                 : g_strdup_printf("field \"%s\"", field->name);
     return g_strdup_printf("%s of the \"%s\" made on %s %" PRIu64, part, holder->type->name,
-                           refusal_unit(machine->refusal), holder->place);
+                           refusal_unit(machine->refusal), (uint64_t)holder->place);
 }
 
 bool slot_refuse_dangling(struct machine *machine, const struct context *context)
 {
     const struct object *object = machine->heap.still_wanted;
     g_autofree char *holder = describe_holder(machine, context, object);
-    return refuse(machine->refusal,
-                  "this frees the \"%s\" made on %s %" PRIu64 ", but %s still points to it",
-                  object->type->name, refusal_unit(machine->refusal), object->place, holder);
+    return refuse(
+        machine->refusal, "this frees the \"%s\" made on %s %" PRIu64 ", but %s still points to it",
+        object->type->name, refusal_unit(machine->refusal), (uint64_t)object->place, holder);
 }

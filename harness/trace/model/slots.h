@@ -10,7 +10,7 @@
 slot_value *slot_find_elsewhere(struct machine *machine, const struct context *context,
                                 hm_slot slot);
 bool slot_make_global(struct machine *machine, GArray *globals, uint32_t number);
-bool slot_refuse_use(struct machine *machine, hm_slot slot, slot_value value);
+__attribute__((cold)) bool slot_refuse_use(struct machine *machine, hm_slot slot, slot_value value);
 
 /* Says what still points to heap.still_wanted. */
 bool slot_refuse_dangling(struct machine *machine, const struct context *context);
@@ -30,7 +30,7 @@ static inline slot_value *slot_find(struct machine *machine, const struct contex
                                     hm_slot slot)
 {
     if (hm_likely(slot < context->frame.slots))
-        return &context->stack[context->top - 1 - slot];
+        return context->s0 - slot;
     return slot_find_elsewhere(machine, context, slot);
 }
 
@@ -52,10 +52,12 @@ static inline bool slot_read(struct machine *machine, const struct context *cont
 static inline struct object *slot_use(struct machine *machine, const struct context *context,
                                       hm_slot slot)
 {
-    struct object *object;
-    if (slot_read(machine, context, slot, &object) && !object)
-        slot_refuse_use(machine, slot, SLOT_NULL);
-    return object;
+    const slot_value *value = slot_find(machine, context, slot);
+    if (hm_likely(value && slot_object(*value)))
+        return slot_object(*value);
+    if (value)
+        slot_refuse_use(machine, slot, *value);
+    return NULL;
 }
 
 /* The slot takes over a strong reference that the caller holds, if `value` is an object. */

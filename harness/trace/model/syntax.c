@@ -92,6 +92,12 @@ static bool check_count(const struct program *program, const struct type *type, 
            refuse(program->refusal, "a \"%s\" has the size of its type, and no other", type->name);
 }
 
+/* Of a resize, whatever it will meet. */
+static bool check_size(const struct program *program, uint64_t count)
+{
+    return check_range(program, "the new size", count, 0, LIMIT_OBJECT_BYTES);
+}
+
 bool syntax_check_resize(const struct program *program, const struct type *type, uint64_t count)
 {
     if (type->kind == TYPE_RECORD)
@@ -158,12 +164,13 @@ static bool check_operands(const struct program *p, const struct hm_op *op)
     case HM_NEW:
         return check_new(p, op);
     case HM_RESIZE:
+        return check_slot(p, op->slot) && check_size(p, op->count);
     case HM_FREE:
     case HM_DROP:
     case HM_CLEAR:
         return check_slot(p, op->slot);
     case HM_RESIZE_FIELD:
-        return check_slot(p, op->slot) && check_place(p, op);
+        return check_slot(p, op->slot) && check_place(p, op) && check_size(p, op->count);
     case HM_LOAD:
         return check_slot(p, op->slot) && check_slot(p, op->other) && check_place(p, op);
     case HM_FOLLOW:

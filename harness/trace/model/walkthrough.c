@@ -23,16 +23,14 @@ struct walk {
     struct program program;
     struct scheduler scheduler;
     bool recorded;
-    GHashTable *births; /* from each live object to its step */
+    GHashTable *births; /* from each cell to the step that last filled it */
     json_t *state, *turns;
     uint64_t work;
 };
 
 GArray *walkthrough_ops_new(void)
 {
-    GArray *ops = g_array_new(false, false, sizeof(struct step));
-    g_array_set_clear_func(ops, step_clear);
-    return ops;
+    return step_array_new();
 }
 
 void walkthrough_keep(GArray *ops, const struct hm_op *op)
@@ -49,25 +47,11 @@ static json_int_t birth_of(const struct walk *walk, const struct object *object)
     return (json_int_t)GPOINTER_TO_SIZE(g_hash_table_lookup(walk->births, object));
 }
 
-/* The model moves an array when it is resized: that is the one object to have gone. */
-static void name_objects(struct walk *walk, const struct hm_op *op)
+static void name_object(struct walk *walk, const struct context *context, hm_slot slot)
 {
-    const struct heap *heap = &walk->scheduler.machine.heap;
-    g_autoptr(GHashTable) before = g_steal_pointer(&walk->births);
-    struct object *unknown = NULL;
-    void *birth;
-    walk->births = g_hash_table_new(NULL, NULL);
-    for (struct object *object = heap->youngest; object; object = object->older)
-        if (g_hash_table_steal_extended(before, object, NULL, &birth))
-            g_hash_table_insert(walk->births, object, birth);
-        else
-            unknown = object;
-    GHashTableIter gone;
-    g_hash_table_iter_init(&gone, before);
-    if (op->code == HM_NEW || !g_hash_table_iter_next(&gone, NULL, &birth))
-        birth = GSIZE_TO_POINTER(heap->tally.steps);
-    if (unknown)
-        g_hash_table_insert(walk->births, unknown, birth);
+    struct machine *machine = &walk->scheduler.machine;
+    g_hash_table_insert(walk->births, slot_use(machine, context, slot),
+                        GSIZE_TO_POINTER(machine->heap.tally.steps));
 }
 
 G_GNUC_PRINTF(3, 4) static void put(json_t *state, json_t *value, const char *key_format, ...)
@@ -79,22 +63,30 @@ G_GNUC_PRINTF(3, 4) static void put(json_t *state, json_t *value, const char *ke
     json_object_set_new(state, key, value);
 }
 
+struct view {
+    struct walk *walk;
+    json_t *state;
+};
+
 /* An array's null elements are left out. */
-static void put_object(struct walk *walk, json_t *state, const struct object *object)
+static bool put_object(struct object *object, void *context)
 {
+    const struct view *view = context;
+    struct walk *walk = view->walk;
     json_t *refs = json_array();
-    for (uint32_t i = 0; i < object->ref_count; i++) {
+    for (uint32_t i = 0; i < object_ref_count(object); i++) {
         const struct field *field = type_field(object->type, i);
         bool element = object->type->kind == TYPE_ARRAY;
-        if (object->refs[i] || !element)
+        if (object_refs(object)[i].ref || !element)
             json_array_append_new(
                 refs,
                 json_pack("[oIi]", element ? json_sprintf("[%u]", i) : json_string(field->name),
-                          birth_of(walk, object->refs[i]), field->reference));
+                          birth_of(walk, object_refs(object)[i].ref), field->reference));
     }
-    walk->work += 1 + object->ref_count / 16 + json_array_size(refs);
-    put(state, json_pack("[sIo]", object->type->name, (json_int_t)object->bytes, refs),
+    walk->work += 1 + object_ref_count(object) / 16 + json_array_size(refs);
+    put(view->state, json_pack("[sIo]", object->type->name, (json_int_t)object_bytes(object), refs),
         "o%" JSON_INTEGER_FORMAT, birth_of(walk, object));
+    return true;
 }
 
 /* Slots that hold nothing, not even null, are left out. */
@@ -113,10 +105,9 @@ static json_t *slots_of(struct walk *walk, const slot_value *first, uint32_t cou
 static void put_thread(struct walk *walk, json_t *state, const struct thread *thread)
 {
     const struct context *context = &thread->context;
-    const GArray *outer = context->outer_frames;
-    for (uint32_t depth = 0, top = 0; depth <= outer->len; depth++) {
-        uint32_t slots = depth < outer->len ? g_array_index(outer, struct frame, depth).slots
-                                            : context->frame.slots;
+    for (uint32_t depth = 0, top = 0; depth <= context->depth; depth++) {
+        uint32_t slots =
+            depth < context->depth ? context->outer_frames[depth].slots : context->frame.slots;
         top += slots;
         put(state, slots_of(walk, &context->stack[top - 1], slots, -1), "f%u.%u", thread->id,
             depth);
@@ -134,8 +125,7 @@ static json_t *state_of(struct walk *walk)
         slots_of(walk, (const slot_value *)machine->globals->data, machine->globals->len, 1));
     for (unsigned seat = 0; seat < walk->scheduler.seats->len && !walk->recorded; seat++)
         put_thread(walk, state, walk->scheduler.seats->pdata[seat]);
-    for (const struct object *object = machine->heap.youngest; object; object = object->older)
-        put_object(walk, state, object);
+    pool_each(&machine->heap.pool, put_object, &(struct view){walk, state});
     return state;
 }
 
@@ -157,7 +147,8 @@ static void end_turn(void *listener, const struct thread *thread, const struct s
     struct walk *walk = listener;
     if (walk->work > MOST_WORK)
         return;
-    name_objects(walk, &step->op);
+    if (step->op.code == HM_NEW)
+        name_object(walk, &thread->context, step->op.slot);
     json_t *state = state_of(walk), *changes = changes_between(walk->state, state);
     walk->work += json_dumpb(changes, NULL, 0, JSON_COMPACT);
     json_array_append_new(walk->turns,
