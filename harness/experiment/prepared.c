@@ -1,11 +1,15 @@
 #include "experiment/prepared.h"
 
 #include "experiment/error.h"
+#include "trace/memory.h"
 #include "trace/model.h"
 #include "trace/walkthrough.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Notices a change; it is no defence against one that is meant to go unnoticed. */
@@ -28,18 +32,15 @@ static uint64_t pair(uint32_t high, uint32_t low)
 
 static void hash_op(struct hm_trace *trace, const struct hm_op *op)
 {
-    /* Each word has its own chain until the end, which lets the multiplications overlap. */
-    const uint64_t words[] = {pair(op->code << 16 | op->flags << 8 | op->reference, op->align),
-                              pair(op->slot, op->other),
-                              pair(op->id, op->target),
-                              op->count,
-                              op->at.offset,
-                              pair(op->at.scale, op->at.reg),
-                              op->other_at.offset,
-                              pair(op->other_at.scale, op->other_at.reg)};
-    uint64_t sum = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        sum += mix((i + 1) * 0xd1b54a32d192ed03, words[i]);
+    /* Each member has its own odd factor, so the multiplications overlap. */
+    uint64_t sum = op->code * 0xd1b54a32d192ed03 + op->flags * 0xaef17502108ef2d9 +
+                   op->reference * 0xdb4f0b9175ae2165 + op->align * 0xbbe0563303a4615f +
+                   pair(op->slot, op->other) * 0xa0f2ec75a1fe1575 +
+                   pair(op->id, op->target) * 0x89e182857d9ed689 + op->count * 0xe19b01aa9d42c633 +
+                   op->at.offset * 0xc6d1d6c8ed0c9631 +
+                   pair(op->at.scale, op->at.reg) * 0xaf36d01ef7518dbb +
+                   op->other_at.offset * 0x9a69443f36f710e7 +
+                   pair(op->other_at.scale, op->other_at.reg) * 0x881403b9339bd42d;
     for (uint32_t i = 0; i < op->list_length; i++)
         sum = mix(sum, op->list[i]);
     struct hasher *hasher = (struct hasher *)trace;
@@ -48,15 +49,40 @@ static void hash_op(struct hm_trace *trace, const struct hm_op *op)
         walkthrough_keep(hasher->first_ops, op);
 }
 
+/* An image is as long as its trace. Where /tmp is memory, /var/tmp is the place for such files. */
+static const char *image_folder(void)
+{
+    struct statfs system;
+    bool is_memory = statfs(g_get_tmp_dir(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return is_memory && !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp"
+                                                                             : g_get_tmp_dir();
+}
+
 static int nameless_file(GError **error)
 {
-    g_autofree char *path = NULL;
-    int file = g_file_open_tmp("heapmark-image-XXXXXX", &path, error);
-    if (file >= 0) {
+    const char *folder = image_folder();
+    g_autofree char *path = g_build_filename(folder, "heapmark-image-XXXXXX", NULL);
+    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (file >= 0)
         unlink(path);
-        fcntl(file, F_SETFD, FD_CLOEXEC);
-    }
+    else
+        g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED,
+                        "cannot make a temporary file in %s: %s; set TMPDIR to another folder",
+                        folder, g_strerror(errno));
     return file;
+}
+
+/* The verify and memory passes write to every live page, whichever manager runs. */
+static bool check_fit(const char *source, const struct trace_facts *facts, GError **error)
+{
+    if (facts->peak_live_bytes <= memory_available_bytes())
+        return true;
+    g_autofree char *live = memory_text(facts->peak_live_bytes);
+    g_autofree char *available = memory_text(memory_available_bytes());
+    return experiment_fail(error, EXPERIMENT_FAILED,
+                           "%s: there is not enough memory to replay this: it has %s live at its "
+                           "peak, and %s are available",
+                           source, live, available);
 }
 
 static bool attach_images(struct prepared *prepared, struct model *model, unsigned clients,
@@ -83,7 +109,7 @@ static bool run_model(struct prepared *prepared, const char *source, unsigned cl
     if (!attach_images(prepared, model, clients, error) || !feed(context, model_sink(model), error))
         return false;
     const struct trace_facts *facts = model_finish(model, error);
-    if (!facts)
+    if (!facts || (clients && !check_fit(source, facts, error)))
         return false;
     prepared->facts = *facts;
     prepared->hash = hasher.hash;

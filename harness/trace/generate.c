@@ -2,6 +2,7 @@
 
 #include "plugin/home.h"
 #include "plugin/settings.h"
+#include "trace/memory.h"
 
 #include <dlfcn.h>
 #include <heapmark/workload.h>
@@ -51,11 +52,27 @@ static bool store_settings(const struct hm_plugin *plugin, const char *const *se
     return stored;
 }
 
+/* Otherwise the model would find this out only by filling the memory. */
+static bool check_live(const struct hm_plugin *plugin, GError **error)
+{
+    for (const struct hm_setting *own = plugin->settings; own && own->name; own++)
+        if (own->type == HM_BYTES && g_str_equal(own->name, "live") &&
+            *(const uint64_t *)own->value > memory_available_bytes()) {
+            g_autofree char *live = memory_text(*(const uint64_t *)own->value);
+            g_autofree char *available = memory_text(memory_available_bytes());
+            g_set_error(error, TRACE_ERROR, 0,
+                        "%s: there is not enough memory for this: live is %s, and %s are available",
+                        plugin->name, live, available);
+            return false;
+        }
+    return true;
+}
+
 bool generate_trace(const char *workload, const char *const *settings, struct trace_sink *sink,
                     GError **error)
 {
     const struct hm_plugin *plugin = generate_open(workload, error);
-    if (!plugin || !store_settings(plugin, settings, error))
+    if (!plugin || !store_settings(plugin, settings, error) || !check_live(plugin, error))
         return false;
     sink->place = 0;
     const char *refusal = plugin->workload->generate(&sink->trace);

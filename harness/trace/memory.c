@@ -19,34 +19,53 @@ static uint64_t limit_in(const char *path, const char *label, uint64_t unit_byte
     return number ? number * unit_bytes : UINT64_MAX;
 }
 
-/* A container sees its own group as the root; a batch job's limit is on a group above its own. */
-static uint64_t group_limit_bytes(void)
+/* Versions 2 and 1 of control groups. Many clusters limit a job with the older. */
+static const struct hierarchy {
+    const char *line, *root, *limit;
+} hierarchies[] = {
+    {"0::/", "/sys/fs/cgroup", "memory.max"},
+    {":memory:/", "/sys/fs/cgroup/memory", "memory.limit_in_bytes"},
+};
+
+/* The tightest limit of this process's control group and those above it. */
+static uint64_t within_control_group(const struct hierarchy *hierarchy, uint64_t bytes)
 {
     g_autofree char *groups = NULL;
-    uint64_t least = UINT64_MAX;
-    char *group = g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL)
-                      ? strstr(groups, "0::")
-                      : NULL;
-    for (char *end = group ? strchr(group, '\n') : NULL; end; end = strrchr(group, '/')) {
+    char *line = g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL)
+                     ? strstr(groups, hierarchy->line)
+                     : NULL;
+    char *group = line ? strchr(line, '/') : NULL;
+    for (char *end = group ? strchrnul(group, '\n') : NULL; end; end = strrchr(group, '/')) {
         *end = '\0';
-        g_autofree char *path = g_strdup_printf("/sys/fs/cgroup%s/memory.max", group + 3);
+        g_autofree char *path = g_build_filename(hierarchy->root, group, hierarchy->limit, NULL);
         uint64_t limit = limit_in(path, "", 1);
-        least = MIN(least, limit);
+        bytes = MIN(bytes, limit);
     }
-    return least;
+    return bytes;
+}
+
+uint64_t memory_machine_bytes(void)
+{
+    static gsize bytes;
+    if (g_once_init_enter(&bytes)) {
+        uint64_t least = limit_in("/proc/meminfo", "MemAvailable:", 1024);
+        for (size_t i = 0; i < G_N_ELEMENTS(hierarchies); i++)
+            least = within_control_group(&hierarchies[i], least);
+        g_once_init_leave(&bytes, least);
+    }
+    return bytes;
 }
 
 uint64_t memory_available_bytes(void)
 {
-    static gsize bytes;
-    if (g_once_init_enter(&bytes)) {
-        struct rlimit space = {RLIM_INFINITY};
-        getrlimit(RLIMIT_AS, &space);
-        uint64_t machine = limit_in("/proc/meminfo", "MemAvailable:", 1024);
-        uint64_t group = group_limit_bytes();
-        g_once_init_leave(&bytes, MIN(MIN(machine, group), space.rlim_cur));
-    }
-    return bytes;
+    struct rlimit space = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    return MIN(memory_machine_bytes(), space.rlim_cur);
+}
+
+char *memory_text(uint64_t bytes)
+{
+    return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
 }
 
 void memory_prefer_huge_pages(void *start, size_t bytes)

@@ -7,9 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The least of what the kernel could give without swapping, the limit of the process's control
- * group, and that of its address space; as they were at the first call. */
+/* What the kernel could give without swapping, at the first call, and the control group allows. */
+uint64_t memory_machine_bytes(void);
+
+/* The same, within the limit on this process's address space. */
 uint64_t memory_available_bytes(void);
+
+/* A new string, such as "1.5 GiB". */
+char *memory_text(uint64_t bytes);
 
 /* For a large table that is read all over, where nearly each lookup would miss the TLB. */
 void memory_prefer_huge_pages(void *start, size_t bytes);

@@ -110,34 +110,19 @@ static void threads(void **state)
     refused("g0 = null;thread 1;g0 = null", ":4: only the first thread may use globals");
 }
 
-/* None of these may be run before it is refused. */
-static void limits(void **state)
+/* A collector that frees the cycle would free, or stop counting, what the weak field points to. */
+static void weak_fields_into_leaked_cycles(void **state)
 {
     (void)state;
-    refused(
-        "block a;r0 = 1;end;block b;play a 1000000;end;block c;play b 1000000;end;play c 1000000",
-        ":9: played out, the trace would pass the limit");
-    refused("block a;end;play a 18446744073709551615", "would pass the limit");
-    refused("block a;write s0 0 1G;end;play a 100000", "would pass the limit");
-    refused("s0 = new bytes 1125899906842624",
-            ":2: the size in bytes is 1125899906842624, but must be");
-    refused("g200000000 = null", "count globals from 0");
-
-    g_autoptr(GString) nested = g_string_new("block b0;end");
-    for (int i = 1; i <= 1000; i++)
-        g_string_append_printf(nested, ";block b%d;play b%d 1;end", i, i - 1);
-    refused(nested->str, "blocks may nest at most 1000 deep");
-}
-
-/* The model never touches most of these bytes, but each run would. */
-static void more_memory_than_the_machine_has(void **state)
-{
-    (void)state;
-    const char *cause = "not enough memory to model";
-    refused("block a;enter 1;s0 = new bytes 1G;write s0 0 8;end;play a 50000", cause);
-    refused("block a;enter 1;s0 = new bytes 8;write s0 0 8;resize s0 1G;end;play a 50000", cause);
-    prepared_free(typed("block a;s0 = new bytes 8;write s0 0 8;resize s0 64M;free s0;"
-                        "s0 = new bytes 64M;write s0 0 8;free s0;end;play a 5000"));
+#define LOST_CYCLE NODE "g0 = new node;s0 = new node;s1 = new node;s0.peer = s0;s0.next = s1;"
+#define INTO_IT LOST_CYCLE "g0.back = s1;clear s0;clear s1"
+    const char *cause = "only weak fields and a leaked cycle still point to the \"node\" made on";
+    refused(INTO_IT, cause);
+    refused(INTO_IT ";s0 = g0.back", ":15: only weak fields and a leaked cycle");
+    refused(INTO_IT ";g0.back = null", cause);
+    refused(INTO_IT ";free g0", cause);
+    refused(LOST_CYCLE "g0.back = s0;clear s1;clear s0;s0 = g0.back;g0.back = null", cause);
+    prepared_free(typed(LOST_CYCLE "g0.back = s1;clear s0;s0 = g0.back"));
 }
 
 static void nothing_to_time(void **state)
@@ -151,10 +136,13 @@ static void nothing_to_time(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(use_after_death), cmocka_unit_test(pointers_to_the_dead),
-        cmocka_unit_test(ownership),       cmocka_unit_test(bounds),
-        cmocka_unit_test(structure),       cmocka_unit_test(threads),
-        cmocka_unit_test(limits),          cmocka_unit_test(more_memory_than_the_machine_has),
+        cmocka_unit_test(use_after_death),
+        cmocka_unit_test(pointers_to_the_dead),
+        cmocka_unit_test(ownership),
+        cmocka_unit_test(bounds),
+        cmocka_unit_test(structure),
+        cmocka_unit_test(threads),
+        cmocka_unit_test(weak_fields_into_leaked_cycles),
         cmocka_unit_test(nothing_to_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,25 +135,11 @@ static void memory_pass_counts_the_live_bytes_of_the_model(void **state)
     }
 }
 
-static void a_cycle_behind_a_weak_field_is_live(void **state)
-{
-    (void)state;
-    g_autoptr(prepared_t) trace =
-        typed("type node 8;field node.kid owned node;field node.up borrowed;field node.near weak;"
-              "block churn;s2 = new node;s2.up = s2;free s2;end;"
-              "g0 = new node;s0 = new node;write s0 0 8;s1 = new node;s0.kid = s1;s1.up = s0;"
-              "g0.near = s0;clear s0;clear s1;play churn 120000;"
-              "s0 = g0.near;read s0 0 8;g0.near = null;drop s0");
-    replay_ok(trace, "refcount-cycles", WORKER_PASS_VERIFY);
-    assert_true(replay_ok(trace, "refcount-cycles", WORKER_PASS_TIME)->timing.collections > 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_checksum),
         cmocka_unit_test(roots_are_exact),
-        cmocka_unit_test(a_cycle_behind_a_weak_field_is_live),
         cmocka_unit_test(memory_pass_counts_the_live_bytes_of_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,11 @@
 #include "trace/compile/calls.h"
 
-static void add_unit(GByteArray *chunk, uint32_t first, uint32_t second)
+static void add_unit(struct code *chunk, uint32_t first, uint32_t second)
 {
-    g_byte_array_append(chunk, (const guint8 *)&(struct call){first, second}, sizeof(struct call));
+    *(struct call *)code_extend(chunk, sizeof(struct call)) = (struct call){first, second};
 }
 
-void calls_add(GByteArray *chunk, uint32_t slot, enum call_kind kind, uint32_t number)
+void calls_add(struct code *chunk, uint32_t slot, enum call_kind kind, uint32_t number)
 {
     add_unit(chunk, slot, kind | number << CALL_KIND_BITS);
 }
@@ -15,7 +15,7 @@ static uint32_t shape(struct target *target, uint64_t bytes)
     return shapes_number(&target->shapes, program_type(target->program, HM_RAW), bytes);
 }
 
-void calls_lower(GByteArray *chunk, struct target *target, const struct hm_op *op,
+void calls_lower(struct code *chunk, struct target *target, const struct hm_op *op,
                  uint64_t old_bytes)
 {
     uint32_t slot = op->slot - HM_GLOBAL;

@@ -6,8 +6,8 @@
 
 #include "trace/compile/lower.h"
 
-void calls_add(GByteArray *chunk, uint32_t slot, enum call_kind kind, uint32_t number);
-void calls_lower(GByteArray *chunk, struct target *target, const struct hm_op *op,
+void calls_add(struct code *chunk, uint32_t slot, enum call_kind kind, uint32_t number);
+void calls_lower(struct code *chunk, struct target *target, const struct hm_op *op,
                  uint64_t old_bytes);
 
 #endif

@@ -4,57 +4,53 @@
 
 static const struct fusion {
     uint8_t opcode;
-    uint8_t parts[IMAGE_FUSED_PARTS + 1];
+    uint8_t parts[IMAGE_FUSED_PARTS];
 } fusions[] = {IMAGE_FUSIONS(FUSION)};
 
-static struct instruction *unit(const struct code *code, uint32_t index)
+_Static_assert((int)IMAGE_FUSED_PARTS <= (int)CODE_HISTORY, "a sequence fits in one word");
+
+static struct instruction *recent(const struct code *code, unsigned age)
 {
-    return (struct instruction *)code->bytes->data + index;
+    return (struct instruction *)code->bytes +
+           code->recent.units[(code->recent.count - 1 - age) % CODE_HISTORY];
 }
 
 /* If the latest instructions are this sequence, they become it, along with any shorter within. */
-static void fuse(struct code *code, const struct fusion *fusion)
+static inline void fuse(struct code *code, uint64_t opcodes, const struct fusion *fusion)
 {
-    unsigned length = 2;
-    while (fusion->parts[length])
-        length++;
-    for (unsigned age = 0; age < length; age++)
-        if (code->recent[age].opcode != fusion->parts[length - 1 - age])
-            return;
-    if (code->recent[length - 1].inside)
+    uint64_t wanted = 0, mask = 0;
+    unsigned length = 0;
+#pragma GCC unroll 8
+    for (; length < IMAGE_FUSED_PARTS && fusion->parts[length]; length++)
+        wanted = wanted << 8 | fusion->parts[length], mask = mask << 8 | 0xff;
+    if (hm_likely((opcodes & mask) != wanted) || code->recent.inside >> (length - 1) & 1)
         return;
-    unit(code, code->recent[length - 1].unit)->opcode = fusion->opcode;
-    for (unsigned age = 0; age < length - 1; age++)
-        code->recent[age].inside = true;
+    recent(code, length - 1)->opcode = fusion->opcode;
+    code->recent.inside |= (1U << (length - 1)) - 1;
 }
 
 void code_add(struct code *code, struct instruction instruction)
 {
-    memmove(code->recent + 1, code->recent, sizeof code->recent - sizeof *code->recent);
-    code->recent[0] = (struct recent){code_units(code), instruction.opcode};
-    g_byte_array_append(code->bytes, (const guint8 *)&instruction, sizeof instruction);
-#pragma GCC unroll 32
+    uint64_t opcodes = code->recent.opcodes = code->recent.opcodes << 8 | instruction.opcode;
+    code->recent.inside <<= 1;
+    code->recent.units[code->recent.count++ % CODE_HISTORY] = code_units(code);
+    *(struct instruction *)code_extend(code, sizeof instruction) = instruction;
+#pragma GCC unroll 64
     for (size_t i = 0; i < G_N_ELEMENTS(fusions); i++)
-        fuse(code, &fusions[i]);
-}
-
-void code_reset(struct code *code)
-{
-    *code = (struct code){g_byte_array_set_size(code->bytes, 0)};
+        fuse(code, opcodes, &fusions[i]);
 }
 
 void code_add_units(struct code *code, const void *data, size_t bytes)
 {
-    static const guint8 zeros[sizeof(struct instruction)];
-    g_byte_array_append(code->bytes, data, bytes);
-    g_byte_array_append(code->bytes, zeros, -bytes % sizeof zeros);
+    size_t padding = -bytes % sizeof(struct instruction);
+    memset(mempcpy(code_extend(code, bytes + padding), data, bytes), 0, padding);
 }
 
 void code_clear_slot(struct code *code, int32_t slot)
 {
-    enum opcode last = code->recent[0].opcode;
+    enum opcode last = code->recent.opcodes & 0xff;
     bool stores = last == OP_STORE || last == OP_STORE_AT || last == OP_SET;
-    struct instruction *tail = stores ? unit(code, code->recent[0].unit) : NULL;
+    struct instruction *tail = stores ? recent(code, 0) : NULL;
     if (tail && tail->b == slot && tail->a != slot && !(tail->wide & STORE_WEAK))
         tail->wide |= STORE_TAKES;
     else

@@ -7,19 +7,29 @@
 #include "trace/image.h"
 #include <glib.h>
 
+enum {
+    CODE_HISTORY = 8 /* instructions */
+};
+
+/* All zeros is an empty one. */
 struct code {
-    GByteArray *bytes;
-    struct recent {
-        uint32_t unit;
-        uint8_t opcode;          /* as it was added */
-        bool inside;             /* a fused sequence, and not its first part */
-    } recent[IMAGE_FUSED_PARTS]; /* the latest instructions, newest first */
+    char *bytes;
+    size_t length, capacity;
+    struct {
+        uint64_t opcodes; /* as they were added: a byte each, the newest lowest */
+        unsigned inside;  /* a bit each: in a fused sequence, and not its first part */
+        unsigned count;
+        uint32_t units[CODE_HISTORY]; /* by their count */
+    } recent;
 };
 
 void code_add(struct code *code, struct instruction instruction);
 
-/* Empties it, to start a new chunk. */
-void code_reset(struct code *code);
+/* What is added next fuses with nothing before it. */
+static inline void code_break(struct code *code)
+{
+    code->recent.opcodes = 0;
+}
 
 /* Further units of the latest instruction, padded with zeros. */
 void code_add_units(struct code *code, const void *data, size_t bytes);
@@ -29,7 +39,16 @@ void code_clear_slot(struct code *code, int32_t slot);
 
 static inline uint32_t code_units(const struct code *code)
 {
-    return code->bytes->len / sizeof(struct instruction);
+    return code->length / sizeof(struct instruction);
+}
+
+/* Adds bytes for the caller to fill. */
+static inline void *code_extend(struct code *code, size_t bytes)
+{
+    if (hm_unlikely(bytes > code->capacity - code->length))
+        code->bytes = g_realloc(code->bytes, code->capacity = 2 * code->capacity + bytes);
+    code->length += bytes;
+    return code->bytes + code->length - bytes;
 }
 
 #endif

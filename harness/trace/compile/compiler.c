@@ -14,18 +14,22 @@ struct compiler {
     uint32_t phase;
     bool timed;
     uint32_t running_seat; /* in a recorded trace */
-    int fd, write_errno;
+    GArray *busy;          /* the threads that have code in this phase */
+    int fd;
     uint64_t written_bytes;
 };
 
 static void write_at(struct compiler *compiler, uint64_t offset, const void *data, size_t bytes)
 {
-    for (size_t done = 0; done < bytes && !compiler->write_errno;) {
+    struct refusal *refusal = compiler->model->machine.refusal;
+    for (size_t done = 0; done < bytes && !refusal->sink->trace.failed;) {
         ssize_t part = pwrite(compiler->fd, (const char *)data + done, bytes - done, offset + done);
         if (part < 0)
-            compiler->write_errno = errno;
-        else
-            done += part;
+            refuse(&(struct refusal){refusal->sink},
+                   "cannot write its image to a temporary file: %s; set TMPDIR to a folder with "
+                   "more room",
+                   g_strerror(errno));
+        done += part;
     }
 }
 
@@ -42,63 +46,77 @@ static void append(struct compiler *compiler, const void *data, size_t bytes)
 static void end_chunk(struct compiler *compiler, uint32_t thread)
 {
     struct routine *routine = compiler->routines->pdata[thread];
-    GByteArray *code = routine->code.bytes;
-    if (code->len == 0)
+    struct code *code = &routine->code;
+    if (code->length == 0)
         return;
     if (compiler->target.program->recorded)
         do
             calls_add(code, 0, CALL_STOP, 0);
-        while (code->len % sizeof(struct instruction));
+        while (code->length % sizeof(struct instruction));
     else
-        code_add(&routine->code, (struct instruction){OP_STOP});
+        code_add(code, (struct instruction){OP_STOP});
 
-    struct image_chunk chunk = {code->len, thread, compiler->phase, compiler->timed};
+    struct image_chunk chunk = {code->length, thread, compiler->phase, compiler->timed};
     append(compiler, &chunk, sizeof chunk);
-    append(compiler, code->data, code->len);
-    compiler->header.longest_chunk_bytes = MAX(compiler->header.longest_chunk_bytes, code->len);
-    code_reset(&routine->code);
+    append(compiler, code->bytes, code->length);
+    compiler->header.longest_chunk_bytes = MAX(compiler->header.longest_chunk_bytes, code->length);
+    code->length = 0;
+    code_break(code);
 }
 
-static struct routine *routine_of(struct compiler *compiler, uint32_t thread)
+static void add_routines(struct compiler *compiler, uint32_t thread)
 {
     while (compiler->routines->len <= thread) {
-        struct routine routine = {.target = &compiler->target,
-                                  .code.bytes = g_byte_array_new(),
-                                  .outermost = true,
-                                  .stack_base = -HM_FRAME_SLOTS};
+        struct routine routine = {
+            .target = &compiler->target, .outermost = true, .stack_base = -HM_FRAME_SLOTS};
         g_ptr_array_add(compiler->routines, g_memdup2(&routine, sizeof routine));
         if (compiler->target.program->recorded)
             shapes_add_recorded(&compiler->target.shapes,
                                 program_type(compiler->target.program, HM_RAW));
     }
+}
+
+static inline struct routine *routine_of(struct compiler *compiler, uint32_t thread)
+{
+    if (hm_unlikely(compiler->routines->len <= thread))
+        add_routines(compiler, thread);
     return compiler->routines->pdata[thread];
 }
 
 void compiler_call(struct compiler *compiler, uint32_t seat, const struct hm_op *op,
                    uint64_t old_bytes)
 {
-    GByteArray *chunk = routine_of(compiler, 0)->code.bytes;
+    struct code *chunk = &routine_of(compiler, 0)->code;
     if (seat != compiler->running_seat)
         calls_add(chunk, seat, CALL_THREAD, 0);
     calls_lower(chunk, &compiler->target, op, old_bytes);
     compiler->running_seat = op->code == HM_EXIT ? NO_THREAD : seat;
-    if (chunk->len >= IMAGE_CHUNK_BYTES)
+    if (chunk->length >= IMAGE_CHUNK_BYTES)
         end_chunk(compiler, 0);
 }
 
 void compiler_step(struct compiler *compiler, const struct thread *thread, const struct step *step)
 {
     struct routine *routine = routine_of(compiler, thread->seat);
+    if (hm_unlikely(!routine->is_busy))
+        g_array_append_val(compiler->busy, thread->seat);
+    routine->is_busy = true;
     lower_step(routine, step);
     routine->stack_base = routine->top - (int32_t)thread->context.top;
-    if (routine->code.bytes->len >= IMAGE_CHUNK_BYTES)
+    if (routine->code.length >= IMAGE_CHUNK_BYTES)
         end_chunk(compiler, thread->seat);
 }
 
 void compiler_phase(struct compiler *compiler, bool timed)
 {
-    for (uint32_t thread = 0; thread < compiler->routines->len; thread++)
+    if (compiler->target.program->recorded && compiler->routines->len)
+        end_chunk(compiler, 0);
+    for (unsigned i = 0; i < compiler->busy->len; i++) {
+        uint32_t thread = g_array_index(compiler->busy, uint32_t, i);
         end_chunk(compiler, thread);
+        routine_of(compiler, thread)->is_busy = false;
+    }
+    g_array_set_size(compiler->busy, 0);
     compiler->phase++;
     compiler->timed = timed;
 }
@@ -161,8 +179,8 @@ static void write_tables(struct compiler *compiler)
     for (unsigned table = 0; table < IMAGE_TABLES; table++)
         if (!tables[table])
             tables[table] = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GByteArray) code = g_byte_array_new();
-    lower_blocks(&compiler->target, code, tables[TABLE_ENTRIES]);
+    struct code code = {0};
+    lower_blocks(&compiler->target, &code, tables[TABLE_ENTRIES]);
     list_types(program, tables[TABLE_TYPES], tables[TABLE_TARGETS]);
     list_stacks(compiler, tables[TABLE_STACKS]);
     list_meetings(program->queues, tables[TABLE_QUEUES]);
@@ -171,13 +189,13 @@ static void write_tables(struct compiler *compiler)
     compiler->header.tables_offset = compiler->written_bytes;
     for (unsigned table = 0; table < IMAGE_TABLES; table++) {
         if (table == TABLE_CODE)
-            write_table(compiler, table, code->data, code->len / sizeof(struct instruction),
-                        sizeof(struct instruction));
+            write_table(compiler, table, code.bytes, code_units(&code), sizeof(struct instruction));
         else
             write_table(compiler, table, tables[table]->data, tables[table]->len,
                         g_array_get_element_size(tables[table]));
         g_array_unref(tables[table]);
     }
+    g_free(code.bytes);
     compiler->header.tables_bytes = compiler->written_bytes - compiler->header.tables_offset;
 }
 
@@ -202,24 +220,19 @@ static void fill_header(struct compiler *compiler)
             MAX(header->deepest_call, program_block(machine->program, id)->nesting);
 }
 
-bool compiler_finish(struct compiler *compiler, GError **error)
+bool compiler_finish(struct compiler *compiler)
 {
     compiler_phase(compiler, false);
     write_tables(compiler);
     fill_header(compiler);
     write_at(compiler, 0, &compiler->header, sizeof compiler->header);
-    if (compiler->write_errno)
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(compiler->write_errno),
-                    "cannot write the image of %s to a temporary file: %s",
-                    compiler->model->machine.refusal->sink->source,
-                    g_strerror(compiler->write_errno));
-    return !compiler->write_errno;
+    return !compiler->model->machine.refusal->sink->trace.failed;
 }
 
 static void free_routine(void *data)
 {
     struct routine *routine = data;
-    g_byte_array_unref(routine->code.bytes);
+    g_free(routine->code.bytes);
     g_free(routine);
 }
 
@@ -231,6 +244,7 @@ struct compiler *compiler_new(const struct scheduler *model, enum image_client c
     compiler->target.client = client;
     shapes_init(&compiler->target.shapes);
     compiler->routines = g_ptr_array_new_with_free_func(free_routine);
+    compiler->busy = g_array_new(false, false, sizeof(uint32_t));
     compiler->fd = fd;
     compiler->written_bytes = sizeof compiler->header;
     return compiler;
@@ -239,6 +253,7 @@ struct compiler *compiler_new(const struct scheduler *model, enum image_client c
 void compiler_free(struct compiler *compiler)
 {
     g_ptr_array_unref(compiler->routines);
+    g_array_unref(compiler->busy);
     shapes_clear(&compiler->target.shapes);
     g_free(compiler);
 }

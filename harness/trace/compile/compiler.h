@@ -18,7 +18,8 @@ void compiler_call(struct compiler *compiler, uint32_t seat, const struct hm_op 
                    uint64_t old_bytes);
 void compiler_phase(struct compiler *compiler, bool timed);
 
-/* Blocks are compiled only now, when the model has seen every play of them. */
-bool compiler_finish(struct compiler *compiler, GError **error);
+/* Blocks are compiled only now, when the model has seen every play of them. A failure to
+ * write, now or earlier, is a refusal of the trace. */
+bool compiler_finish(struct compiler *compiler);
 
 #endif

@@ -8,6 +8,7 @@
 enum {
     SPARE_SLOTS = 3, /* two for lent globals, one for resizing a field */
     INLINE_OPS = 200,
+    INLINE_PATH_FIELDS = 4096,
     INLINE_UNTIL_UNITS = 4096,
     UNROLL_OPS = 16,
     UNROLL_TIMES = 4,
@@ -274,6 +275,7 @@ static void lower_play(struct routine *r, const struct hm_op *op)
     }
     /* Outside blocks nothing is inlined: later plays may yet show what a block must cope with. */
     if (!r->outermost && times * (block->ops + 1) <= INLINE_OPS &&
+        times * block->path_fields <= INLINE_PATH_FIELDS &&
         code_units(&r->code) < r->first_unit + INLINE_UNTIL_UNITS)
         lower_block(r, block, times);
     else
@@ -341,16 +343,18 @@ void lower_step(struct routine *r, const struct step *step)
     }
 }
 
-void lower_blocks(struct target *target, GByteArray *code, GArray *entries)
+void lower_blocks(struct target *target, struct code *code, GArray *entries)
 {
     for (uint32_t number = 0; number < 2 * target->program->blocks->len; number++) {
         const struct block *block = program_block(target->program, number / 2);
-        struct routine routine = {.target = target, .code.bytes = code};
+        struct routine routine = {.target = target, .code = *code};
+        code_break(&routine.code);
         routine.first_unit = code_units(&routine.code);
         g_array_append_val(entries, routine.first_unit);
         if (!block->played || (number % 2 && block->ops > UNROLL_OPS))
             continue;
         lower_block(&routine, block, number % 2 ? UNROLL_TIMES : 1);
         EMIT(&routine, OP_RETURN, .a = routine.top);
+        *code = routine.code;
     }
 }

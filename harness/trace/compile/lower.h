@@ -20,7 +20,8 @@ struct routine {
     struct target *target;
     struct code code;
     uint32_t first_unit;
-    int32_t top; /* of the current frame, from the frame pointer */
+    bool is_busy; /* a thread's, that has had an operation in this phase */
+    int32_t top;  /* of the current frame, from the frame pointer */
 
     /* Outside blocks the depth is known, so a global is just a distant slot. In a block it is
      * lent to a spare slot above the frame, for the length of one operation. */
@@ -33,6 +34,6 @@ struct routine {
 void lower_step(struct routine *routine, const struct step *step);
 
 /* Appends the code of the blocks that were played, and says where each routine starts. */
-void lower_blocks(struct target *target, GByteArray *code, GArray *entries);
+void lower_blocks(struct target *target, struct code *code, GArray *entries);
 
 #endif

@@ -7,7 +7,7 @@ enum {
 };
 _Static_assert(LIMIT_OBJECT_BYTES >> SIZE_BITS == 0 && sizeof(gsize) == 8, "a key fits a pointer");
 
-uint32_t shapes_number(struct shapes *shapes, const struct type *type, uint64_t bytes)
+static uint32_t look_up(struct shapes *shapes, const struct type *type, uint64_t bytes)
 {
     gpointer key = GSIZE_TO_POINTER((uint64_t)type->id << SIZE_BITS | bytes), number;
     if (g_hash_table_lookup_extended(shapes->numbers, key, NULL, &number))
@@ -16,6 +16,17 @@ uint32_t shapes_number(struct shapes *shapes, const struct type *type, uint64_t 
                                 type->kind == TYPE_ARRAY ? bytes / 8 - 1 : type->refs};
     g_hash_table_insert(shapes->numbers, key, GUINT_TO_POINTER(shapes->table->len));
     return g_array_append_val(shapes->table, shape)->len - 1;
+}
+
+uint32_t shapes_number(struct shapes *shapes, const struct type *type, uint64_t bytes)
+{
+    uint32_t *guess =
+        &shapes->recent[(bytes + 67 * (uint64_t)type->id) % G_N_ELEMENTS(shapes->recent)];
+    const struct image_shape *table = (const struct image_shape *)shapes->table->data;
+    if (*guess >= shapes->table->len || table[*guess].bytes != bytes ||
+        table[*guess].type != type->id)
+        *guess = look_up(shapes, type, bytes);
+    return *guess;
 }
 
 void shapes_add_recorded(struct shapes *shapes, const struct type *raw)

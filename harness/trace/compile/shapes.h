@@ -7,9 +7,14 @@
 #include "trace/image.h"
 #include "trace/model/program.h"
 
+enum {
+    SHAPES_RECENT_BITS = 12
+};
+
 struct shapes {
     GArray *table;
     GHashTable *numbers;
+    uint32_t recent[1 << SHAPES_RECENT_BITS]; /* guesses, by the low bits of type and size */
 };
 
 void shapes_init(struct shapes *shapes);

@@ -173,17 +173,21 @@ static bool end_trace(struct model *model)
                   "nothing would be timed: no operation follows this in its phase");
 }
 
+static bool end_images(struct model *model)
+{
+    for (unsigned i = 0; i < model->compiler_count; i++)
+        if (!compiler_finish(model->compilers[i]))
+            return false;
+    return true;
+}
+
 const struct trace_facts *model_finish(struct model *model, GError **error)
 {
-    if (!end_trace(model)) {
-        g_propagate_error(error, g_error_copy(model->sink.error));
-        return NULL;
-    }
     struct trace_facts *facts = &model->scheduler.machine.heap.tally.facts;
     facts->recorded = model->program.recorded;
     facts->expanded_ops = model->program.ops;
-    for (unsigned i = 0; i < model->compiler_count; i++)
-        if (!compiler_finish(model->compilers[i], error))
-            return NULL;
-    return facts;
+    if (end_trace(model) && end_images(model))
+        return facts;
+    g_propagate_error(error, g_error_copy(model->sink.error));
+    return NULL;
 }

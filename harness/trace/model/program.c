@@ -229,6 +229,9 @@ static bool keep_in_block(struct program *program, const struct hm_op *op,
     struct block *block = program->open_block;
     if (played && (block->nesting = MAX(block->nesting, played->nesting + 1)) > LIMIT_NESTING)
         return refuse(program->refusal, "blocks may nest at most %d deep", LIMIT_NESTING);
+    block->path_fields += played                  ? op->count * played->path_fields
+                          : op->code == HM_FOLLOW ? op->list_length
+                                                  : 0;
     block->idle &= played && played->idle;
     return program_keep(program, block->steps, op);
 }

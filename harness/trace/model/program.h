@@ -59,8 +59,9 @@ struct block {
     GArray *steps;
     struct step *first, *end; /* of those, once it has ended */
     uint64_t place;
-    uint64_t ops, work; /* of one play, as for LIMIT_WORK */
-    uint64_t own_work;  /* without that of the blocks that it plays */
+    uint64_t ops, work;   /* of one play, as for LIMIT_WORK */
+    uint64_t own_work;    /* without that of the blocks that it plays */
+    uint64_t path_fields; /* in all that one play follows */
     uint32_t nesting;
     bool idle; /* it only plays other blocks that do nothing */
     bool played;

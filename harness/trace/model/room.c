@@ -9,11 +9,11 @@ void room_init(struct room *room, struct refusal *refusal)
 
 static bool refuse_more(struct room *room, uint64_t bytes)
 {
-    g_autofree char *wanted = g_format_size_full(room->held_bytes + bytes, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *available =
-        g_format_size_full(memory_available_bytes(), G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *wanted = memory_text(room->held_bytes + bytes);
+    g_autofree char *available = memory_text(memory_available_bytes());
     return refuse(room->refusal,
-                  "there is not enough memory to model this: so far it takes %s, of %s in all",
+                  "there is not enough memory to model this: by here it takes %s, and %s are "
+                  "available in all",
                   wanted, available);
 }
 
