@@ -67,8 +67,8 @@ static int nameless_file(GError **error)
         unlink(path);
     else
         g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED,
-                        "cannot make a temporary file in %s: %s; set TMPDIR to another folder",
-                        folder, g_strerror(errno));
+                    "cannot make a temporary file in %s: %s; set TMPDIR to another folder", folder,
+                    g_strerror(errno));
     return file;
 }
 

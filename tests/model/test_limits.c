@@ -30,11 +30,16 @@ static const char *trace_of(const char *lines)
     return file_of("t.trace", text);
 }
 
-static char *repeated(const char *first, const char *format, int times)
+/* In `lines`, '#' stands for 1, 2 and so on, and '@' for the number before. */
+static char *repeated(const char *first, const char *lines, int times)
 {
     GString *text = g_string_new(first);
     for (int i = 1; i <= times; i++)
-        g_string_append_printf(text, format, i, i - 1); /* NOLINT(clang-diagnostic-format-*) */
+        for (const char *c = lines; *c; c++)
+            if (*c == '#' || *c == '@')
+                g_string_append_printf(text, "%d", i - (*c == '@'));
+            else
+                g_string_append_c(text, *c);
     return g_string_free(text, false);
 }
 
@@ -77,7 +82,7 @@ static void too_many_operations(void **state)
     refused("array t borrowed;s0 = new t 0;block a;resize s0 16M;resize s0 0;end;play a 1M",
             NO_WORK);
     g_autofree char *doubling =
-        repeated("block b0;r0 = 1;end", ";block b%1$d;play b%2$d;play b%2$d;end", 60);
+        repeated("block b0;r0 = 1;end", ";block b#;play b@;play b@;end", 60);
     refused(doubling, NO_WORK);
 }
 
@@ -92,7 +97,7 @@ static void a_petabyte(void **state)
     all_refuse(file_of("log", "1: malloc 0x10 1125899906842624"), "log:1: the size in bytes is");
     all_refuse(file_of("log", "1: malloc 0x10 8;1: realloc 0x10 0x10 1125899906842624"),
                "log:2: the new size is");
-    g_autofree char *blocks = repeated("1024;1024", ";a %d 1099511627776", 1024);
+    g_autofree char *blocks = repeated("1024;1024", ";a # 1099511627776", 1024);
     all_refuse(file_of("log", blocks), "log:67: a trace may have at most 64T live");
     assert_fails(LIMITED(CAP, "trace", "gen", "tree", "live=1000T", "-o", "never.hmt"), "live");
     assert_fails(LIMITED(CAP, "run", "-w", "tree live=1000T", "-o", "never"), "live");
@@ -129,9 +134,9 @@ static void structure(void **state)
 {
     (void)state;
     refused("g200000000 = null", "count globals from 0");
-    g_autofree char *nested = repeated("block b0;end", ";block b%d;play b%d 1;end", 1000);
+    g_autofree char *nested = repeated("block b0;end", ";block b#;play b@ 1;end", 1000);
     refused(nested, "blocks may nest at most 1000 deep");
-    g_autofree char *threads = repeated("r0 = 1", ";thread %d;r0 = 1", 16384);
+    g_autofree char *threads = repeated("r0 = 1", ";thread #;r0 = 1", 16384);
     refused(threads, "at most 16384 threads may be alive at once");
 }
 
@@ -155,17 +160,16 @@ static void cheap_within_the_limits(void **state)
 {
     (void)state;
     accepted("block a;end;play a 15G", "\"expanded_ops\": 1,");
-    g_autofree char *idle = repeated("block b0;end", ";block b%1$d;play b%2$d;play b%2$d;end", 31);
+    g_autofree char *idle = repeated("block b0;end", ";block b#;play b@;play b@;end", 31);
     g_autofree char *played = g_strconcat(idle, ";play b31", NULL);
     accepted(played, "\"expanded_ops\": 4294967295,");
     accepted("s0 = new bytes 3G;s1 = new bytes 3G;"
              "block a;write s0 0 3G;copy s1 0 s0 0 3G;read s1 1 2G;end;play a 100",
              "\"peak_live_bytes\": 6442450944,");
     g_autofree char *crowd =
-        repeated("barrier b 16000;block a;wait b;end;play a 100", ";thread %d;play a 100", 15999);
+        repeated("barrier b 16000;block a;wait b;end;play a 100", ";thread #;play a 100", 15999);
     accepted(crowd, "\"threads\": 16000,");
-    g_autofree char *brief =
-        repeated("recorded", ";thread %d;g0 = new bytes 1;free g0;exit", 70000);
+    g_autofree char *brief = repeated("recorded", ";thread #;g0 = new bytes 1;free g0;exit", 70000);
     accepted(brief, "\"threads\": 70000,");
 }
 

@@ -21,8 +21,9 @@ static inline void fuse(struct code *code, uint64_t opcodes, const struct fusion
     uint64_t wanted = 0, mask = 0;
     unsigned length = 0;
 #pragma GCC unroll 8
-    for (; length < IMAGE_FUSED_PARTS && fusion->parts[length]; length++)
-        wanted = wanted << 8 | fusion->parts[length], mask = mask << 8 | 0xff;
+    for (unsigned i = 0; i < IMAGE_FUSED_PARTS; i++)
+        if (fusion->parts[i])
+            wanted = wanted << 8 | fusion->parts[i], mask = mask << 8 | 0xff, length++;
     if (hm_likely((opcodes & mask) != wanted) || code->recent.inside >> (length - 1) & 1)
         return;
     recent(code, length - 1)->opcode = fusion->opcode;
