@@ -1,5 +1,5 @@
 /*
- * generational.c - a copying nursery over a mark-compact old space.
+ * generational.c - a copying nursery over an old space that is marked, and sometimes compacted.
  *
  *   region.start     old_top           young_start
  *    | old objects    | copy reserve    | nursery         |
@@ -13,21 +13,27 @@
  * I2  The reserve is as large as the nursery.
  *
  * Copying is wasted on objects that live on. After a minor collection that cost more than it saved
- * the nursery stays closed for a while, longer each time, and objects are born old. So are large
- * ones, always.
+ * the nursery stays closed for a while, longer each time, and objects are born old, as large ones
+ * always are. Meanwhile no room is needed in one piece, so collections leave the objects where they
+ * are if the gaps between them are long (common/gaps.h).
  */
-#include "common/compact.h"
+#include "common/gaps.h"
 #include "common/tracing.h"
 
 enum {
     HEAP_SHARE = 6,  /* the nursery is at most this share of the heap */
     LEAST_SHARE = 4, /* with room for under this share of it, it is not worth opening */
 
+    /* It starts small, and grows by a share of what is allocated: a short program needs no more. */
+    FIRST_BYTES = 64 << 10,
+    GROWTH_SHARE = 4,
+
     /* Costs, in the bytes that could be copied in the same time. */
     ROOT_COST = 2,
     REMEMBERED_COST = 32,
 
-    /* How long the nursery stays closed, in multiples of the cost that it did not repay. */
+    /* How long the nursery stays closed, in multiples of the cost that it did not repay.
+     * Early in a program, which may only be building its data, that is less. */
     BYPASS_STEP = 4,
     MOST_BYPASS = 64,
 };
@@ -36,35 +42,52 @@ static uint64_t nursery_bytes;
 static char *old_top;     /* while the nursery is open; otherwise the mutator's cursor is */
 static size_t remembered; /* fields, since the last minor collection */
 
-static size_t live_bytes;     /* after the last collection of the whole heap */
 static uint64_t bypass_until; /* no nursery before heap.handed_bytes gets here */
 static size_t bypass_factor = 1;
 
+static bool slid;         /* in the last collection of the whole heap */
+static bool large_wanted; /* since then */
+
 static bool nursery_is_open(void)
 {
-    return heap.mutator->young_bytes > 0;
+    return heap.mutator->young_start != 0;
+}
+
+/* With every holder in the young range, the barrier is over after its first test. */
+static void disarm_barrier(void)
+{
+    heap.mutator->young_start = 0;
+    heap.mutator->young_bytes = UINTPTR_MAX;
+}
+
+static bool nursery_is_due(void)
+{
+    return heap.handed_bytes >= bypass_until;
 }
 
 /* Unless there is too little room. */
 static void open_nursery(void)
 {
     old_top = heap.mutator->cursor;
-    size_t bytes = heap_min(nursery_bytes, region_room_bytes() / 2 / 8 * 8);
-    if (bytes <= nursery_bytes / LEAST_SHARE || !region_extend(old_top + 2 * bytes))
+    size_t wanted = heap_min(nursery_bytes, FIRST_BYTES + heap.handed_bytes / GROWTH_SHARE);
+    size_t bytes = heap_min(wanted, region_room_bytes() / 2) / 8 * 8;
+    if (bytes <= wanted / LEAST_SHARE || !region_extend(old_top + 2 * bytes))
         return;
     heap.mutator->young_start = (uintptr_t)old_top + bytes;
     heap.mutator->young_bytes = bytes;
     heap_lend(old_top + bytes, old_top + 2 * bytes);
 }
 
-HEAP_INLINE void *promote(void **field, void *object, const struct hm_layout *layout)
+HEAP_INLINE void *promote(void *own, void **field, void *object, const struct hm_layout *layout)
 {
+    char **top = own;
     if (heap_has_moved(object)) {
         *field = heap_new_address(object);
         return NULL;
     }
-    char *cell = old_top;
-    old_top = cell + layout->cell_bytes;
+    char *cell = *top;
+    *top = cell + layout->cell_bytes;
+    __builtin_prefetch(cell + TRACING_AHEAD_BYTES, 1);
     return *field = heap_move(object, cell, layout->cell_bytes);
 }
 
@@ -73,13 +96,14 @@ static void judge_nursery(size_t died_bytes, size_t copied_bytes)
 {
     size_t roots = heap.mutator->roots_end - heap.mutator->roots;
     size_t cost = copied_bytes + roots * ROOT_COST + remembered * REMEMBERED_COST;
-    double live_to_free = (double)live_bytes / (double)(heap.mutator->heap_bytes - live_bytes);
+    double live_to_free =
+        (double)heap.live_bytes / (double)(heap.mutator->heap_bytes - heap.live_bytes);
     double saving = (double)died_bytes * (0.25 + 1.5 * live_to_free);
     if ((double)cost <= saving || heap.stress) {
         bypass_factor = 1;
     } else {
         bypass_factor = heap_min(bypass_factor * BYPASS_STEP, MOST_BYPASS);
-        bypass_until = heap.handed_bytes + bypass_factor * cost;
+        bypass_until = heap.handed_bytes + heap_min(bypass_factor * cost, heap.handed_bytes);
     }
 }
 
@@ -88,33 +112,31 @@ static void close_nursery(void)
 {
     char *young = (char *)heap.mutator->young_start;
     size_t used_bytes = heap.mutator->cursor - young;
-    uint64_t bytes = tracing_run((struct tracing_rules){.visit = promote, .young_only = true});
+    char *top = old_top;
+    uint64_t bytes =
+        tracing_run((struct tracing_rules){.visit = promote, .own = &top, .young_only = true});
     heap_poison(young, used_bytes);
     heap.handed_bytes += used_bytes;
-    heap.mutator->young_bytes = 0;
-    region_reset(region.start, old_top, region.end);
+    disarm_barrier();
+    region_reset(region.start, top, region.end);
     judge_nursery(used_bytes - bytes, bytes);
     remembered = 0;
     heap_report(false, 0, bytes);
 }
 
-static void *take_young(const struct hm_layout *layout, bool zeroed)
-{
-    char *cell = heap.mutator->cursor;
-    char *end = (char *)heap.mutator->young_start + heap.mutator->young_bytes;
-    if (layout->cell_bytes > (size_t)(end - cell))
-        return NULL;
-    heap_lend(cell + layout->cell_bytes, end);
-    return zeroed ? memset(cell, 0, layout->cell_bytes) : cell;
-}
-
 static void *take_as_things_are(const struct hm_layout *layout, bool zeroed)
 {
+    struct hm_mutator *mutator = heap.mutator;
     if (large_fits(layout))
         return large_take(layout, zeroed);
-    if (!nursery_is_open() && heap.handed_bytes >= bypass_until)
+    void *cell = gaps_take(layout, zeroed);
+    if (cell)
+        return cell;
+    if (!nursery_is_open() && nursery_is_due())
         open_nursery();
-    return nursery_is_open() ? take_young(layout, zeroed) : region_take(layout, zeroed);
+    if (nursery_is_open())
+        return heap_bump(layout, zeroed, (char *)mutator->young_start + mutator->young_bytes);
+    return region_take(layout, zeroed);
 }
 
 /* Tries a minor collection, if need be. The last of the room is used with no nursery. */
@@ -131,13 +153,19 @@ static void collect(void)
 {
     if (nursery_is_open())
         close_nursery();
-    compact_collect();
-    live_bytes = pages.used * PAGE_BYTES;
+    /* A nursery needs its room in one piece, and large objects need whole pages. */
+    slid = gaps_collect(nursery_is_due() || large_wanted);
+    large_wanted = false;
 }
 
 static void *allocate(const struct hm_layout *layout, bool zeroed)
 {
-    return heap_allocate(layout, zeroed, take, collect);
+    large_wanted |= large_fits(layout);
+    void *cell = heap_allocate(layout, zeroed, take, collect);
+    if (cell || slid || heap.given_up)
+        return cell;
+    slid = gaps_collect(true); /* no gap could take it */
+    return take(layout, zeroed);
 }
 
 static void remember(void *object, void **field)
@@ -152,7 +180,9 @@ static const char *start(struct hm_mutator *mutator)
     nursery_bytes = heap_min(nursery_bytes, mutator->heap_bytes / HEAP_SHARE) / 8 * 8;
     if (nursery_bytes < LEAST_SHARE * LARGE_BYTES) /* any nursery must hold any small object */
         nursery_bytes = LEAST_SHARE * LARGE_BYTES;
-    return compact_start(mutator);
+    const char *refusal = compact_start(mutator);
+    disarm_barrier();
+    return refusal;
 }
 
 static const struct hm_setting settings[] = {
@@ -179,7 +209,7 @@ const struct hm_plugin heapmark_plugin = {
     .version = HM_PLUGIN_VERSION,
     .kind = HM_COLLECTOR,
     .name = "generational",
-    .summary = "a copying nursery with a write barrier, over a mark-compact old space",
+    .summary = "a copying nursery with a write barrier, over an old space that compacts",
     .settings = settings,
     .collector = &collector,
 };

@@ -86,7 +86,7 @@ static bool next_hole(struct hole *hole, size_t bytes)
 
 static bool next_free_block(struct hole *hole)
 {
-    struct run *block = pages_take(BLOCK_PAGES, false);
+    struct run *block = pages_take(BLOCK_PAGES, PAGES_SMALL_OBJECTS);
     if (!block)
         return false;
     hole->block = block;
@@ -130,14 +130,12 @@ static void *take(const struct hm_layout *layout, bool zeroed)
     return cell && zeroed ? memset(cell, 0, layout->cell_bytes) : cell;
 }
 
-HEAP_INLINE void *mark(void **field, void *object, const struct hm_layout *layout)
+HEAP_INLINE void *mark(void *own, void **field, void *object, const struct hm_layout *layout)
 {
-    (void)field;
-    struct hm_header *cell = hm_header_of(object);
-    if (cell->state == heap.epoch)
+    (void)own, (void)field;
+    if (!heap_mark(object, heap.epoch))
         return NULL;
-    cell->state = heap.epoch;
-    size_t bytes = layout->cell_bytes, offset = pages_offset(cell);
+    size_t bytes = layout->cell_bytes, offset = pages_offset(hm_header_of(object));
     size_t first = offset / LINE_BYTES, last = (offset + bytes - 1) / LINE_BYTES;
     if (hm_unlikely(bytes > LINE_BYTES)) {
         if (bytes > LARGE_BYTES)
@@ -149,7 +147,8 @@ HEAP_INLINE void *mark(void **field, void *object, const struct hm_layout *layou
     return object;
 }
 
-HEAP_INLINE void *mark_or_evacuate(void **field, void *object, const struct hm_layout *layout)
+HEAP_INLINE void *mark_or_evacuate(void *own, void **field, void *object,
+                                   const struct hm_layout *layout)
 {
     if (evacuating[pages_index(object)] && hm_header_of(object)->state != heap.epoch) {
         if (heap_has_moved(object)) {
@@ -162,7 +161,7 @@ HEAP_INLINE void *mark_or_evacuate(void **field, void *object, const struct hm_l
             copied_bytes += layout->cell_bytes;
         }
     }
-    return mark(field, object, layout);
+    return mark(own, field, object, layout);
 }
 
 /* Picks the emptiest blocks whose objects will fit, by I2, in the free ones. False if none. */

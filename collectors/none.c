@@ -23,15 +23,14 @@ static void *allocate(const struct hm_layout *layout, bool zeroed)
     (void)zeroed; /* fresh pages are */
     if (layout->cell_bytes > CHUNK_BYTES / 8)
         return heap_map(layout->cell_bytes);
-    char *cell = heap.mutator->cursor;
-    if (layout->cell_bytes > (size_t)(chunk_end - cell)) {
-        cell = heap_map(CHUNK_BYTES);
-        if (!cell)
+    if (layout->cell_bytes > (size_t)(chunk_end - heap.mutator->cursor)) {
+        char *chunk = heap_map(CHUNK_BYTES);
+        if (!chunk)
             return NULL;
-        chunk_end = cell + CHUNK_BYTES;
+        chunk_end = chunk + CHUNK_BYTES;
+        heap_lend(chunk, chunk_end);
     }
-    heap_lend(cell + layout->cell_bytes, chunk_end);
-    return cell;
+    return heap_bump(layout, false, chunk_end);
 }
 
 static const struct hm_collector collector = {

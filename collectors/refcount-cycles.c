@@ -15,9 +15,9 @@ enum {
 
 _Static_assert((int)MARKED < HM_COUNT_ONE, "the mark lies below the count");
 
-HEAP_INLINE void *mark(void **field, void *object, const struct hm_layout *layout)
+HEAP_INLINE void *mark(void *own, void **field, void *object, const struct hm_layout *layout)
 {
-    (void)field, (void)layout;
+    (void)own, (void)field, (void)layout;
     if (hm_header_of(object)->state & MARKED)
         return NULL;
     hm_header_of(object)->state |= MARKED;

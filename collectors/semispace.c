@@ -27,7 +27,7 @@ HEAP_INLINE void *forward(struct copier *copier, void *object)
         copier->top += bytes;
         return heap_move(object, copier->top - bytes, bytes);
     }
-    if (large_mark(object)) {
+    if (heap_mark(object, heap.epoch)) {
         copier->large_bytes += heap_layout_of(object)->cell_bytes;
         run_enqueue(&copier->unscanned, large_run_of(object));
     }

@@ -21,6 +21,12 @@ static inline void bitmap_set(uint64_t *bits, size_t index)
     bits[index / 64] |= bitmap_bit(index);
 }
 
+/* Of a word that is not 0. */
+static inline unsigned bitmap_lowest(uint64_t word)
+{
+    return __builtin_ctzll(word);
+}
+
 static inline void bitmap_fill(uint64_t *bits, size_t from, size_t to, bool value)
 {
     while (from < to) {

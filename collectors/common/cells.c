@@ -82,7 +82,7 @@ static bool sweep_next(struct size_class *size)
 
 static bool add_block(unsigned size_class)
 {
-    struct run *block = pages_take(BLOCK_PAGES, false);
+    struct run *block = pages_take(BLOCK_PAGES, PAGES_SMALL_OBJECTS);
     if (!block)
         return false;
     block->size_class = size_class;

@@ -60,9 +60,9 @@ static inline void cells_count(void *object)
 }
 
 /* A `visit` for tracing.h. The mutator may be reading `state` on another thread. */
-HEAP_INLINE void *cells_mark(void **field, void *object, const struct hm_layout *layout)
+HEAP_INLINE void *cells_mark(void *own, void **field, void *object, const struct hm_layout *layout)
 {
-    (void)field, (void)layout;
+    (void)own, (void)field, (void)layout;
     uint32_t *state = &hm_header_of(object)->state, epoch = heap.epoch;
     if (__atomic_load_n(state, __ATOMIC_RELAXED) == epoch)
         return NULL;

@@ -7,114 +7,148 @@
 #include "tracing.h"
 
 enum {
-    AHEAD_GROUPS = 4, /* a group is 64 words of the heap, and one of a bitmap */
+    AHEAD_GROUPS = 4,
 };
 
-static uint64_t *live, *fields; /* a bit for each word of the arena */
-static size_t *words_before;    /* for each 64 bits of `live` */
+/* A group is 64 words of the heap, and one of a bitmap. Loops work on a copy of this struct, which
+ * their stores cannot alias. */
+static struct tables {
+    void **base;             /* of the arena, where the region starts */
+    uint64_t *live, *fields; /* a bit for each word */
+    void ***destinations;    /* for each group, where its first live word will go */
+    size_t words;            /* of the arena that have been used */
+    uint32_t epoch;
+} tables;
 
-static size_t word_of(const void *address)
+static size_t splinter_words;
+
+HEAP_INLINE size_t word_of(const struct tables *t, const void *address)
 {
-    return pages_offset(address) / sizeof(void *);
+    return ((uintptr_t)address - (uintptr_t)t->base) / sizeof(void *);
 }
 
-static void **address_of(size_t word)
+/* Sets the bits of a cell's first and last words only. */
+HEAP_INLINE void *mark(void *own, void **field, void *object, const struct hm_layout *layout)
 {
-    return (void **)pages.base + word;
-}
-
-HEAP_INLINE void *mark(void **field, void *object, const struct hm_layout *layout)
-{
-    struct hm_header *cell = hm_header_of(object);
+    const struct tables *t = own;
     if (hm_unlikely(large_fits(layout)))
-        return large_mark(object) ? object : NULL;
-    size_t word = word_of(cell), field_word = word_of(field);
-    size_t words = layout->cell_bytes / sizeof(void *);
-    if (hm_likely(field_word < pages.top * PAGE_WORDS)) /* and not a root */
-        bitmap_set(fields, field_word);
-    if (bitmap_test(live, word))
+        return heap_mark(object, t->epoch) ? object : NULL;
+    if (hm_likely(word_of(t, field) < t->words)) /* and not a root */
+        bitmap_set(t->fields, word_of(t, field));
+    if (!heap_mark(object, t->epoch))
         return NULL;
-    if (hm_likely(words < 64)) { /* with no branch on whether the bits straddle two words */
-        uint64_t bits = bitmap_bit(words) - 1;
-        live[word / 64] |= bits << word % 64;
-        live[word / 64 + 1] |= bits >> 1 >> (63 - word % 64);
-    } else {
-        bitmap_fill(live, word, word + words, true);
-    }
+    size_t first = word_of(t, hm_header_of(object));
+    bitmap_set(t->live, first);
+    bitmap_set(t->live, first + layout->cell_bytes / sizeof(void *) - 1);
     return object;
 }
 
-/* Fills the table, and returns the number of live words. */
-static size_t count_live_words(size_t groups)
+/* Each bit of the result says whether an odd number of bits are set, up to and including it. */
+HEAP_INLINE uint64_t running_parity(uint64_t bits)
 {
-    size_t total = 0;
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Sets the bits between each cell's two, and fills the table. Returns the new top. */
+static void **plan_slide(struct tables t, size_t groups)
+{
+    void **top = t.base;
+    size_t groups_in_use = 0;
+    uint64_t inside = 0; /* all ones while a cell runs on from the last group */
     for (size_t group = 0; group < groups; group++) {
-        words_before[group] = total;
-        total += __builtin_popcountll(live[group]);
+        uint64_t odd = t.live[group] ? running_parity(t.live[group]) ^ inside : inside;
+        inside = -(odd >> 63);
+        t.live[group] |= odd;
+        t.destinations[group] = top;
+        top += __builtin_popcountll(t.live[group]);
+        groups_in_use += t.live[group] != 0;
     }
-    return total;
+    splinter_words = groups_in_use * 64 - (top - t.base);
+    return top;
 }
 
-HEAP_INLINE void correct(void **field)
+HEAP_INLINE void correct(const struct tables *t, void **field)
 {
-    size_t word = word_of(*field);
-    uint64_t earlier = live[word / 64] & (bitmap_bit(word) - 1);
-    *field = address_of(words_before[word / 64] + __builtin_popcountll(earlier));
+    size_t word = word_of(t, *field);
+    uint64_t up_to_here = t->live[word / 64] << (63 - word % 64);
+    *field = t->destinations[word / 64] + __builtin_popcountll(up_to_here) - 1;
 }
 
-HEAP_INLINE void correct_group(size_t group)
+HEAP_INLINE void correct_group(const struct tables *t, size_t group)
 {
-    if (!fields[group])
+    if (!t->fields[group])
         return;
-    for (uint64_t bits = fields[group]; bits; bits &= bits - 1)
-        correct(address_of(group * 64 + __builtin_ctzll(bits)));
-    fields[group] = 0;
+    for (uint64_t bits = t->fields[group]; bits; bits &= bits - 1)
+        correct(t, t->base + group * 64 + bitmap_lowest(bits));
+    t->fields[group] = 0;
 }
 
-HEAP_INLINE void prefetch_group(size_t group)
+HEAP_INLINE void prefetch_group(const struct tables *t, size_t group)
 {
-    if (live[group])
-        for (size_t word = 0; word < 64; word += HEAP_CACHE_LINE / sizeof(void *))
-            __builtin_prefetch(address_of(group * 64 + word));
+    if (!t->live[group])
+        return;
+#pragma GCC unroll 8
+    for (size_t word = 0; word < 64; word += HEAP_CACHE_LINE / sizeof(void *))
+        __builtin_prefetch(t->base + group * 64 + word);
 }
 
 /* Returns the words moved. */
-HEAP_INLINE size_t slide_group(size_t group)
+HEAP_INLINE size_t slide_group(const struct tables *t, size_t group)
 {
-    void **from = address_of(group * 64), **to = address_of(words_before[group]);
-    uint64_t bits = live[group];
+    void **from = t->base + group * 64, **to = t->destinations[group];
+    uint64_t bits = t->live[group];
     if (bits != UINT64_MAX)
         for (; bits; bits &= bits - 1)
-            *to++ = from[__builtin_ctzll(bits)];
+            *to++ = from[bitmap_lowest(bits)];
     else if (to != from)
         memmove(to, from, 64 * sizeof *from);
     else
         return 0;
-    return __builtin_popcountll(live[group]);
+    return __builtin_popcountll(t->live[group]);
+}
+
+/* Returns the bytes moved. */
+static uint64_t slide(const struct tables t)
+{
+    size_t groups = word_of(&t, region.end) / 64, moved_words = 0;
+    char *top = (char *)plan_slide(t, groups);
+    for (void **root = heap.mutator->roots; root < heap.mutator->roots_end; root++)
+        if (region_holds(*root))
+            correct(&t, root);
+    for (size_t group = pages.first_run * PAGE_WORDS / 64; group < t.words / 64; group++)
+        correct_group(&t, group); /* of the large objects */
+    for (size_t group = 0; group < groups; group++) {
+        prefetch_group(&t, group + AHEAD_GROUPS);
+        correct_group(&t, group);
+        moved_words += slide_group(&t, group);
+    }
+    memset(t.live, 0, groups * sizeof *t.live);
+    region_reset(region.start, top, region.end);
+    return moved_words * sizeof(void *);
 }
 
 void compact_collect(void)
 {
     heap_next_epoch();
-    uint64_t marked_bytes = tracing_run((struct tracing_rules){.visit = mark}), moved_words = 0;
+    struct tables t = tables;
+    t.words = pages.top * PAGE_WORDS;
+    t.epoch = heap.epoch;
+    uint64_t marked_bytes = tracing_run((struct tracing_rules){.visit = mark, .own = &t});
     large_sweep(heap.epoch);
+    heap_report(true, marked_bytes, slide(t));
+}
 
-    size_t groups = word_of(region.end) / 64;
-    char *top = (char *)address_of(count_live_words(groups));
-    for (void **root = heap.mutator->roots; root < heap.mutator->roots_end; root++)
-        if (region_holds(*root))
-            correct(root);
-    for (size_t group = pages.first_run * PAGE_WORDS / 64; group < pages.top * PAGE_WORDS / 64;)
-        correct_group(group++);
-    for (size_t group = 0; group < groups; group++) {
-        prefetch_group(group + AHEAD_GROUPS);
-        correct_group(group);
-        moved_words += slide_group(group);
-    }
+size_t compact_splinter_bytes(void)
+{
+    return splinter_words * sizeof(void *);
+}
 
-    memset(live, 0, groups * sizeof *live);
-    region_reset(region.start, top, region.end);
-    heap_report(true, marked_bytes, moved_words * sizeof(void *));
+uint64_t *compact_idle_bitmap(void)
+{
+    return tables.live;
 }
 
 const char *compact_start(struct hm_mutator *mutator)
@@ -122,8 +156,9 @@ const char *compact_start(struct hm_mutator *mutator)
     if (!pages_start(mutator, mutator->heap_bytes) || !worklist_start())
         return HEAP_NO_ADDRESSES;
     region_reset(pages.base, pages.base, pages.base);
-    live = pages_table(PAGE_WORDS / 8);
-    fields = pages_table(PAGE_WORDS / 8);
-    words_before = pages_table(PAGE_WORDS / 64 * sizeof *words_before);
-    return live && fields && words_before ? NULL : HEAP_NO_ADDRESSES;
+    tables.base = (void **)pages.base;
+    tables.live = pages_table(PAGE_WORDS / 8);
+    tables.fields = pages_table(PAGE_WORDS / 8);
+    tables.destinations = pages_table(PAGE_WORDS / 64 * sizeof *tables.destinations);
+    return tables.live && tables.fields && tables.destinations ? NULL : HEAP_NO_ADDRESSES;
 }

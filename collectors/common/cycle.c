@@ -122,8 +122,10 @@ bool cycle_mark_a_little(void)
 {
     struct tracer tracer = tracing_open();
     size_t steps = heap.stress ? STRESS_STEPS : LITTLE_STEPS;
-    while (steps && tracing_has_work(&tracer))
-        steps -= tracing_follow(&tracer, SNAPSHOT_RULES, steps);
+    while (steps && tracing_refill(&tracer, SNAPSHOT_RULES)) {
+        size_t followed = tracing_follow(&tracer, SNAPSHOT_RULES, steps);
+        steps = heap_excess(steps, followed ? followed : WORKLIST_BATCH); /* of null fields */
+    }
     close_tracer(&tracer);
     return steps > 0;
 }

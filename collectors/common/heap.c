@@ -30,6 +30,8 @@ void heap_next_epoch(void)
 
 void heap_report(bool whole_heap, uint64_t marked_bytes, uint64_t copied_bytes)
 {
+    if (whole_heap)
+        heap.live_bytes = marked_bytes;
     heap.mutator->collected(&(struct hm_collection){
         .whole_heap = whole_heap, .marked_bytes = marked_bytes, .copied_bytes = copied_bytes});
 }

@@ -33,7 +33,8 @@ extern struct heap {
     unsigned stress;
     _Alignas(HEAP_CACHE_LINE) uint64_t handed_bytes; /* to the mutator, in all */
     uint64_t handed_when_full;
-    bool first_try; /* if this allocation fails, a collection and another try will follow */
+    uint64_t live_bytes; /* marked in the last collection of the whole heap */
+    bool first_try;      /* if this allocation fails, a collection and another try will follow */
     bool given_up;
 } heap;
 
@@ -63,6 +64,16 @@ static inline void heap_lend(char *cursor, char *limit)
     heap.mutator->limit = heap.stress ? cursor : limit;
 }
 
+/* Takes the cell at the mutator's cursor and lends it the rest up to `limit`, or returns NULL. */
+static inline void *heap_bump(const struct hm_layout *layout, bool zeroed, char *limit)
+{
+    char *cell = heap.mutator->cursor;
+    if (layout->cell_bytes > (size_t)(limit - cell))
+        return NULL;
+    heap_lend(cell + layout->cell_bytes, limit);
+    return zeroed ? memset(cell, 0, layout->cell_bytes) : cell;
+}
+
 /* The slow path of a collector that stops the world when `take` finds no room. */
 HEAP_INLINE void *heap_allocate(const struct hm_layout *layout, bool zeroed,
                                 void *(*take)(const struct hm_layout *, bool),
@@ -83,6 +94,15 @@ HEAP_INLINE void *heap_allocate(const struct hm_layout *layout, bool zeroed,
 static inline const struct hm_layout *heap_layout_of(void *object)
 {
     return &heap.mutator->layouts[hm_header_of(object)->layout];
+}
+
+/* True if it was not marked before. */
+static inline bool heap_mark(void *object, uint32_t epoch)
+{
+    if (hm_header_of(object)->state == epoch)
+        return false;
+    hm_header_of(object)->state = epoch;
+    return true;
 }
 
 /* Most cells are a few words, which two overlapping moves copy sooner than a call could. */

@@ -7,10 +7,10 @@ static size_t most_objects; /* lets a sweep stop early, or not start */
 
 void *large_take(const struct hm_layout *layout, bool zeroed)
 {
-    struct run *run = pages_take(pages_for(layout->cell_bytes), zeroed);
+    struct run *run = pages_take(pages_for(layout->cell_bytes),
+                                 zeroed ? PAGES_ZEROED_OBJECT : PAGES_LARGE_OBJECT);
     if (!run)
         return NULL;
-    run->large = true;
     most_objects++;
     heap.handed_bytes += layout->cell_bytes;
     return run_start(run);

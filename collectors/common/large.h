@@ -25,15 +25,6 @@ static inline void *large_object_in(const struct run *run)
     return hm_object_in(run_start(run));
 }
 
-/* True if it was not marked before. */
-static inline bool large_mark(void *object)
-{
-    if (hm_header_of(object)->state == heap.epoch)
-        return false;
-    hm_header_of(object)->state = heap.epoch;
-    return true;
-}
-
 /* Returns a cell, or NULL. */
 void *large_take(const struct hm_layout *layout, bool zeroed);
 

@@ -74,20 +74,25 @@ static bool better_to_collect(size_t from, size_t to)
     return pages_free() * PAGE_BYTES < cycle_bytes / SCRAP_SHARE;
 }
 
-static void occupy(size_t from, size_t to, bool zeroed)
+static void occupy(size_t from, size_t to, enum pages_use use)
 {
+    size_t fresh_count = 0;
     for (size_t page = from; page < to;) {
         size_t fresh = bitmap_find(arena.resident, page, to, false);
-        if (zeroed)
+        if (use == PAGES_ZEROED_OBJECT)
             memset(address_of(page), 0, (fresh - page) * PAGE_BYTES);
         page = bitmap_find(arena.resident, fresh, to, true);
-        arena.resident_count += page - fresh;
+        fresh_count += page - fresh;
     }
+    arena.resident_count += fresh_count;
     bitmap_fill(arena.resident, from, to, true);
     bitmap_fill(arena.used, from, to, true);
     pages.used += to - from;
     pages.top = heap_max(pages.top, to);
     discard_idle_pages();
+    /* One call costs less than a fault for each page. If it fails, the faults do the work. */
+    if (use == PAGES_SMALL_OBJECTS && fresh_count > 1)
+        madvise(address_of(from), (to - from) * PAGE_BYTES, MADV_POPULATE_WRITE);
 }
 
 static void vacate(size_t from, size_t to)
@@ -143,13 +148,13 @@ size_t pages_free(void)
     return heap_excess(bytes / (PAGE_BYTES + arena.table_bytes_per_page), pages.reserved);
 }
 
-struct run *pages_take(size_t count, bool zeroed)
+struct run *pages_take(size_t count, enum pages_use use)
 {
     size_t first = count <= pages_free() ? find_gap(count) : 0;
     if (!first || better_to_collect(first, first + count))
         return NULL;
-    occupy(first, first + count, zeroed);
-    pages.runs[first] = (struct run){.pages = count};
+    occupy(first, first + count, use);
+    pages.runs[first] = (struct run){.pages = count, .large = use != PAGES_SMALL_OBJECTS};
     return &pages.runs[first];
 }
 
@@ -168,7 +173,7 @@ bool pages_claim(char *start, size_t count)
     size_t first = pages_index(start);
     if (count > pages_free() || better_to_collect(first, first + count))
         return false;
-    occupy(first, first + count, false);
+    occupy(first, first + count, PAGES_SMALL_OBJECTS);
     return true;
 }
 

@@ -22,6 +22,12 @@ enum {
     PAGE_WORDS = PAGE_BYTES / sizeof(void *),
 };
 
+enum pages_use {
+    PAGES_SMALL_OBJECTS, /* which will touch every page, so all are faulted in at once */
+    PAGES_LARGE_OBJECT,
+    PAGES_ZEROED_OBJECT, /* a large one too */
+};
+
 /* Describes a run, in the entry of its first page. */
 struct run {
     uint32_t pages;
@@ -52,10 +58,10 @@ void *pages_table(size_t entry_bytes);
 size_t pages_free(void);
 
 /* Returns NULL if the limit does not allow it, or on a first try if it barely does. */
-struct run *pages_take(size_t count, bool zeroed);
+struct run *pages_take(size_t count, enum pages_use use);
 void pages_give(struct run *run);
 
-/* The same, for the part set aside. */
+/* The same, for small objects in the part set aside. */
 bool pages_claim(char *start, size_t count);
 void pages_unclaim(char *start, size_t count);
 

@@ -34,15 +34,14 @@ void *region_take(const struct hm_layout *layout, bool zeroed)
 {
     if (large_fits(layout))
         return large_take(layout, zeroed);
-    char *cell = heap.mutator->cursor, *after = cell + layout->cell_bytes;
-    if (after > region.end) {
+    char *cell = heap.mutator->cursor;
+    if (cell + layout->cell_bytes > region.end) {
         size_t bytes = heap_min(STEP_BYTES, region_room_bytes());
         if (bytes < layout->cell_bytes || !region_extend(cell + bytes))
             return NULL;
         heap.handed_bytes += bytes;
     }
-    heap_lend(after, region.end);
-    return zeroed ? memset(cell, 0, layout->cell_bytes) : cell;
+    return heap_bump(layout, zeroed, region.end);
 }
 
 void region_reset(char *start, char *top, char *claimed_end)

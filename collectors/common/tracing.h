@@ -20,7 +20,13 @@ enum {
 struct tracing_rules {
     /* Marks or moves the object that `field` held. Returns its address if this is the first
      * visit, and otherwise NULL. */
-    void *(*visit)(void **field, void *object, const struct hm_layout *layout);
+    void *(*visit)(void *own, void **field, void *object, const struct hm_layout *layout);
+
+    /* Instead, where marks lie beside the heap: marks an object as soon as it is found, since that
+     * need not wait for the object itself. True if it was not marked before. */
+    bool (*mark_early)(void *own, void *object);
+
+    void *own; /* for either. A local struct stays in registers, where a global would not. */
 
     bool young_only; /* ignore whatever lies outside the young range */
     bool sliced;     /* stop when told to; the mutator may be storing into fields meanwhile */
@@ -62,20 +68,34 @@ HEAP_INLINE bool tracing_wants(struct tracer *tracer, struct tracing_rules rules
 HEAP_INLINE void tracing_push(struct tracer *tracer, struct tracing_rules rules, void **field)
 {
     void *child = tracing_load(rules, field);
-    if (tracing_wants(tracer, rules, child))
+    if (tracing_wants(tracer, rules, child) &&
+        (!rules.mark_early || rules.mark_early(rules.own, child)))
         *tracer->top++ = field;
 }
 
-/* Pushes an object's fields, the first on top. */
+/* The first ends up on top. */
+HEAP_INLINE void tracing_push_all(struct tracer *tracer, struct tracing_rules rules, void **fields,
+                                  size_t count)
+{
+    while (count-- > 0)
+        tracing_push(tracer, rules, &fields[count]);
+}
+
+/* One or two fields at the start, and room for them: their addresses need not wait for the layout.
+ */
+HEAP_INLINE bool tracing_is_plain(struct tracer *tracer, const struct hm_layout *layout)
+{
+    return layout->refs - 1 < 2 && !layout->first_ref &&
+           tracer->top < worklist.stack + WORKLIST_ENTRIES - 1;
+}
+
 HEAP_INLINE void tracing_scan(struct tracer *tracer, struct tracing_rules rules, void **object,
                               const struct hm_layout *layout)
 {
     size_t refs = layout->refs;
     if (!refs)
         return;
-    /* In the common case the fields' addresses need not wait for the layout to be loaded. */
-    if (hm_likely(refs <= 2 && !layout->first_ref &&
-                  tracer->top < worklist.stack + WORKLIST_ENTRIES - 1)) {
+    if (hm_likely(tracing_is_plain(tracer, layout))) {
         if (refs == 2)
             tracing_push(tracer, rules, &object[1]);
         tracing_push(tracer, rules, &object[0]);
@@ -87,32 +107,37 @@ HEAP_INLINE void tracing_scan(struct tracer *tracer, struct tracing_rules rules,
             return;
         tracer->top = worklist.top;
     }
-    while (refs-- > 0)
-        tracing_push(tracer, rules, &hm_refs_of(object, layout)[refs]);
+    tracing_push_all(tracer, rules, hm_refs_of(object, layout), refs);
 }
 
 /* Visits what one field points to, and scans it if it is new. */
 HEAP_INLINE void tracing_step(struct tracer *tracer, struct tracing_rules rules, void **field)
 {
     void *object = tracing_load(rules, field);
-    if (!tracing_wants(tracer, rules, object))
-        return;
+    if (rules.sliced && !object)
+        return; /* the field has changed since it was pushed */
     const struct hm_layout *layout = &tracer->layouts[hm_header_of(object)->layout];
-    object = rules.visit(field, object, layout);
-    if (object) {
+    if (rules.visit)
+        object = rules.visit(rules.own, field, object, layout);
+    if (!rules.visit || object) {
         tracer->bytes += layout->cell_bytes;
         tracing_scan(tracer, rules, object, layout);
     }
 }
 
-HEAP_INLINE bool tracing_has_work(struct tracer *tracer)
+/* Moves more work onto the stack if it is empty, which it may stay. False if none was left. */
+HEAP_INLINE bool tracing_refill(struct tracer *tracer, struct tracing_rules rules)
 {
-    if (hm_likely(tracer->top > worklist.stack))
+    if (tracer->top > worklist.stack)
         return true;
     worklist.top = tracer->top;
-    bool refilled = worklist_refill();
-    tracer->top = worklist.top;
-    return refilled;
+    if (worklist_unspill()) {
+        tracer->top = worklist.top;
+        return true;
+    }
+    struct worklist_batch batch = worklist_next_batch();
+    tracing_push_all(tracer, rules, batch.fields, batch.count);
+    return batch.count > 0;
 }
 
 HEAP_INLINE bool tracing_within(struct tracing_rules rules, size_t count, size_t most)
@@ -148,14 +173,37 @@ HEAP_INLINE size_t tracing_follow(struct tracer *tracer, struct tracing_rules ru
     return in;
 }
 
+/* A nursery is in the cache, and is best copied depth first. What limits the speed is then the wait
+ * for one object's address after another's, so the first field is read before its object is copied,
+ * and is followed without a turn on the stack. */
+HEAP_INLINE void tracing_descend(struct tracer *tracer, struct tracing_rules rules, void **field)
+{
+    for (void **object = *field; tracing_wants(tracer, rules, object);) {
+        const struct hm_layout layout = tracer->layouts[hm_header_of(object)->layout];
+        void *first = object[0], **copy = rules.visit(rules.own, field, object, &layout);
+        if (!copy)
+            return;
+        tracer->bytes += layout.cell_bytes;
+        if (!tracing_is_plain(tracer, &layout)) {
+            tracing_scan(tracer, rules, copy, &layout);
+            return;
+        }
+        if (layout.refs == 2 && tracing_wants(tracer, rules, object[1]))
+            *tracer->top++ = &copy[1];
+        field = copy;
+        object = first;
+    }
+}
+
 /* Visits all that the roots and the work list lead to. Returns its size in bytes. */
 HEAP_INLINE uint64_t tracing_run(struct tracing_rules rules)
 {
     worklist_add_roots();
     struct tracer tracer = tracing_open();
-    while (tracing_has_work(&tracer)) {
-        if (rules.young_only) /* a nursery is in the cache, and best copied in depth-first order */
-            tracing_step(&tracer, rules, *--tracer.top);
+    while (tracing_refill(&tracer, rules)) {
+        if (rules.young_only)
+            while (tracer.top > worklist.stack)
+                tracing_descend(&tracer, rules, *--tracer.top);
         else
             tracing_follow(&tracer, rules, SIZE_MAX);
     }

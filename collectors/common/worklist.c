@@ -7,10 +7,9 @@
 #include "large.h"
 
 enum {
-    /* Fields fed at a time. So many at the bottom of the stack never spill: they may be roots. */
-    BATCH = 128,
+    /* A batch at the bottom of the stack never spills, since it may be roots. */
     KEPT = 256, /* nor do the newest, which are in the cache */
-    MOST_ROOM = WORKLIST_ENTRIES - BATCH - KEPT,
+    MOST_ROOM = WORKLIST_ENTRIES - WORKLIST_BATCH - KEPT,
 };
 
 _Static_assert(MOST_ROOM > LARGE_BYTES / sizeof(void *), "only a large object may lack room");
@@ -34,7 +33,7 @@ static void spill(void *address)
     behind.to_page = heap_max(behind.to_page, page + 1);
 }
 
-static bool unspill_page(void)
+bool worklist_unspill(void)
 {
     size_t page = bitmap_find(behind.pages, behind.from_page, behind.to_page, true);
     if (page == behind.to_page) {
@@ -49,21 +48,19 @@ static bool unspill_page(void)
     return true;
 }
 
-static bool feed_fields(void)
+struct worklist_batch worklist_next_batch(void)
 {
     if (behind.field == behind.fields_end) {
         struct run *run = run_dequeue(&behind.arrays);
         if (!run)
-            return false;
+            return (struct worklist_batch){0};
         const struct hm_layout *layout = heap_layout_of(large_object_in(run));
         behind.field = hm_refs_of(large_object_in(run), layout);
         behind.fields_end = behind.field + layout->refs;
     }
-    size_t count = heap_min(BATCH, behind.fields_end - behind.field);
-    for (size_t i = count; i-- > 0;)
-        *worklist.top++ = behind.field + i;
+    size_t count = heap_min(WORKLIST_BATCH, behind.fields_end - behind.field);
     behind.field += count;
-    return true;
+    return (struct worklist_batch){behind.field - count, count};
 }
 
 bool worklist_start(void)
@@ -86,15 +83,10 @@ bool worklist_make_room(void *object, size_t refs)
         run_enqueue(&behind.arrays, large_run_of(object));
         return false;
     }
-    void **oldest = worklist.stack + BATCH, **kept = worklist.top - KEPT;
+    void **oldest = worklist.stack + WORKLIST_BATCH, **kept = worklist.top - KEPT;
     for (void **entry = oldest; entry < kept; entry++)
         spill(*entry);
     memmove(oldest, kept, KEPT * sizeof *kept);
     worklist.top = oldest + KEPT;
     return true;
-}
-
-bool worklist_refill(void)
-{
-    return unspill_page() || feed_fields();
 }

@@ -12,6 +12,12 @@
 
 enum {
     WORKLIST_ENTRIES = 4096,
+    WORKLIST_BATCH = 128,
+};
+
+struct worklist_batch {
+    void **fields;
+    size_t count;
 };
 
 extern struct worklist {
@@ -28,8 +34,11 @@ void worklist_add_roots(void);
  * or takes over the object's fields itself. */
 bool worklist_make_room(void *object, size_t refs);
 
-/* Moves more work onto the empty stack. False if there is none. */
-bool worklist_refill(void);
+/* Moves some spilled addresses back onto the empty stack. False if there are none. */
+bool worklist_unspill(void);
+
+/* The next few roots or fields of a long array, for the empty stack; none when all are fed. */
+struct worklist_batch worklist_next_batch(void);
 
 static inline size_t worklist_room(void **top)
 {
@@ -46,7 +55,7 @@ static inline void worklist_push(void *address)
 
 static inline void *worklist_pop(void)
 {
-    return worklist.top > worklist.stack || worklist_refill() ? *--worklist.top : NULL;
+    return worklist.top > worklist.stack || worklist_unspill() ? *--worklist.top : NULL;
 }
 
 #endif

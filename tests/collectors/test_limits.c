@@ -143,6 +143,17 @@ static void the_nursery_is_used_only_while_objects_die_in_it(void **state)
     assert_true(old.collections < 2 * old.whole_heap_collections);
 }
 
+static void old_objects_move_only_when_their_gaps_are_splinters(void **state)
+{
+    (void)state;
+    const struct prepared *together = workload("cycles live=1M length=100");
+    struct worker_timing kept = timing("generational", together, 4 * MB);
+    assert_true(kept.whole_heap_collections >= 3 && kept.copied_bytes < kept.marked_bytes / 2);
+    run("generational", together, WORKER_PASS_VERIFY, 2 * MB, RUN_OK);
+    struct worker_timing slid = timing("generational", workload("list live=1M"), 2 * MB);
+    assert_true(slid.copied_bytes > slid.marked_bytes / 4 * 3);
+}
+
 static void every_mode_of_bdwgc_keeps_the_data(void **state)
 {
     (void)state;
@@ -163,6 +174,7 @@ int main(void)
         cmocka_unit_test(counting_leaks_cycles_unless_they_are_weak_or_traced),
         cmocka_unit_test(collections_report_the_bytes_that_survived),
         cmocka_unit_test(the_nursery_is_used_only_while_objects_die_in_it),
+        cmocka_unit_test(old_objects_move_only_when_their_gaps_are_splinters),
         cmocka_unit_test(every_mode_of_bdwgc_keeps_the_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,165 @@
+/*
+ * gaps.c - the marking, the search for gaps, and the bump pointer that goes from one to the next.
+ */
+#include "gaps.h"
+
+#include "bitmap.h"
+#include "tracing.h"
+
+enum {
+    LEAST_GAP_BYTES = 512,
+    /* To lose this share of the free memory costs more, in collections, than slides do. */
+    LOST_SHARE = 3,
+    /* Gaps that promised well may be too short for the objects that come. Then they get a rest. */
+    REST_SLIDES = 16,
+};
+
+/* Lies at the start of each gap that waits its turn. */
+struct gap {
+    struct gap *next;
+    char *end;
+};
+
+struct marks {
+    void **base;
+    uint64_t *starts; /* a bit for the first word of each marked cell */
+    size_t words;     /* of the region */
+};
+
+static struct gap *waiting;
+static char *gap_end;       /* of the one that the mutator is filling */
+static char *top;           /* of the region while the gaps are open; otherwise NULL */
+static size_t unused_bytes; /* in the gaps, not counting that one */
+static size_t large_bytes;  /* marked */
+
+static size_t splinter_bytes; /* that the last collection found */
+static size_t bearable_bytes; /* the most that may be lost of what it freed */
+static unsigned slides_owed = 1;
+
+__attribute__((noinline)) static bool mark_large(void *object)
+{
+    bool first = heap_mark(object, heap.epoch);
+    large_bytes += first ? heap_layout_of(object)->cell_bytes : 0;
+    return first;
+}
+
+HEAP_INLINE bool mark(void *own, void *object)
+{
+    const struct marks *marks = own;
+    size_t word = ((uintptr_t)hm_header_of(object) - (uintptr_t)marks->base) / sizeof(void *);
+    if (hm_unlikely(word >= marks->words))
+        return mark_large(object);
+    if (bitmap_test(marks->starts, word))
+        return false;
+    bitmap_set(marks->starts, word);
+    return true;
+}
+
+/* Of the last marked cell before this 64-bit word of the bitmap. It starts in the previous one. */
+static char *end_of_cell_before(struct marks marks, size_t index)
+{
+    if (index == 0)
+        return (char *)marks.base;
+    void *cell = marks.base + index * 64 - 1 - __builtin_clzll(marks.starts[index - 1]);
+    return (char *)cell + heap_layout_of(hm_object_in(cell))->cell_bytes;
+}
+
+/* Looks only where the bitmap has a word of zeros. Returns the end of the last live cell. */
+static char *link_gaps(struct marks marks)
+{
+    unused_bytes = 0;
+    struct gap **link = &waiting;
+    for (size_t index = 0;;) {
+        while (index < marks.words / 64 && marks.starts[index])
+            index++;
+        char *start = end_of_cell_before(marks, index);
+        while (index < marks.words / 64 && !marks.starts[index])
+            index++;
+        if (index == marks.words / 64) {
+            *link = NULL;
+            return start;
+        }
+        char *end = (char *)(marks.base + index * 64 + bitmap_lowest(marks.starts[index]));
+        if (end - start >= LEAST_GAP_BYTES) {
+            *link = (struct gap *)start;
+            (*link)->end = end;
+            link = &(*link)->next;
+            unused_bytes += end - start;
+        }
+    }
+}
+
+static void open_gaps(void)
+{
+    heap_next_epoch();
+    large_bytes = 0;
+    struct marks marks = {(void **)region.start, compact_idle_bitmap(),
+                          (region.end - region.start) / sizeof(void *)};
+    uint64_t bytes = tracing_run((struct tracing_rules){.mark_early = mark, .own = &marks});
+    large_sweep(heap.epoch);
+    top = link_gaps(marks);
+    memset(marks.starts, 0, marks.words / 8);
+    splinter_bytes = top - region.start - (bytes - large_bytes) - unused_bytes;
+    region_reset(region.start, top, region.end);
+    bearable_bytes = (region_room_bytes() + unused_bytes + splinter_bytes) / LOST_SHARE;
+    gap_end = region.start;
+    heap_lend(gap_end, gap_end);
+    heap_report(true, bytes, 0);
+}
+
+static void leave_gap(void)
+{
+    size_t rest_bytes = gap_end - heap.mutator->cursor;
+    unused_bytes += rest_bytes;
+    heap.handed_bytes -= rest_bytes;
+}
+
+static void enter_gap(void)
+{
+    char *start = (char *)waiting;
+    gap_end = waiting->end;
+    waiting = waiting->next;
+    for (size_t ahead = 0; ahead < LEAST_GAP_BYTES; ahead += HEAP_CACHE_LINE)
+        __builtin_prefetch((char *)waiting + ahead, 1);
+    unused_bytes -= gap_end - start;
+    heap.handed_bytes += gap_end - start;
+    heap_lend(start, gap_end);
+}
+
+static void close_gaps(void)
+{
+    if (!top)
+        return;
+    leave_gap();
+    if (splinter_bytes + unused_bytes >= bearable_bytes)
+        slides_owed = unused_bytes > splinter_bytes ? REST_SLIDES : 1;
+    heap_lend(top, region.end);
+    top = NULL;
+}
+
+void *gaps_take(const struct hm_layout *layout, bool zeroed)
+{
+    if (!top)
+        return NULL;
+    void *cell;
+    while (!(cell = heap_bump(layout, zeroed, gap_end)) && waiting) {
+        leave_gap();
+        enter_gap();
+    }
+    if (!cell)
+        close_gaps();
+    return cell;
+}
+
+bool gaps_collect(bool slide)
+{
+    close_gaps();
+    if (!slide && !slides_owed) {
+        open_gaps();
+        return false;
+    }
+    compact_collect();
+    bool splintered = compact_splinter_bytes() >= region_room_bytes() / LOST_SHARE;
+    slides_owed = heap_max(heap_excess(slides_owed, 1), splintered);
+    return true;
+}
