@@ -57,6 +57,10 @@ enum member {
     MEMBERS
 };
 
+/* A bit for each member that means something in this operation. No other is written or accepted,
+ * so the binary form can say no more than the text form. */
+unsigned members_used(const struct hm_op *op);
+
 enum {
     SHORT_AGES = TAG_NEW_BYTES - TAG_FREE_AGE,
     SHORT_BYTES = 0x100 - TAG_NEW_BYTES,

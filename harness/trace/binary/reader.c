@@ -13,7 +13,8 @@ struct reader {
     struct trace_sink *sink;
     struct history history;
     uint32_t *global_born; /* for each of the last WINDOW_BIRTHS births */
-    struct hm_op brief;    /* for the short forms, which set few members */
+    size_t born_capacity;
+    struct hm_op brief; /* for the short forms, which set few members */
     GArray *list;
 };
 
@@ -65,7 +66,11 @@ static inline void pass_on(struct reader *reader, const struct hm_op *op)
     if (hm_unlikely(reader->input->error))
         return;
     if (history->is_recorded && op->code == HM_NEW) {
-        reader->global_born[history->births % WINDOW_BIRTHS] = op->slot ^ HM_GLOBAL;
+        size_t place = history->births % WINDOW_BIRTHS;
+        if (hm_unlikely(place == reader->born_capacity))
+            reader->global_born = g_renew(uint32_t, reader->global_born,
+                                          reader->born_capacity = MAX(4 * place, 1024));
+        reader->global_born[place] = op->slot ^ HM_GLOBAL;
         history_add_new(history, op->slot ^ HM_GLOBAL);
     } else if (history->is_recorded && op->code == HM_FREE) {
         history_add_free(history, op->slot ^ HM_GLOBAL);
@@ -96,10 +101,12 @@ static struct hm_op op_of_members(struct reader *reader, uint8_t code, const uin
 __attribute__((noinline)) static void read_in_full(struct reader *reader, uint8_t code)
 {
     uint64_t members[MEMBERS] = {0};
-    for (unsigned mask = narrow(reader, take_number(reader), (1 << MEMBERS) - 1); mask;
-         mask &= mask - 1)
-        members[__builtin_ctz(mask)] = take_number(reader);
+    unsigned mask = narrow(reader, take_number(reader), (1 << MEMBERS) - 1);
+    for (unsigned left = mask; left; left &= left - 1)
+        members[__builtin_ctz(left)] = take_number(reader);
     struct hm_op op = op_of_members(reader, code, members);
+    if (mask & ~members_used(&op) || (code == HM_PHASE && op.flags & ~HM_TIMED))
+        fail_as_corrupt(reader, "an operation has a part that it does not use");
 
     char name[HM_NAME_BYTES] = "";
     uint32_t name_bytes = narrow(reader, members[MEMBER_NAME], HM_NAME_BYTES - 1);
@@ -184,10 +191,8 @@ void binary_read(struct input *input, struct trace_sink *sink)
         return;
     }
     input->at += strlen(BINARY_HEADER);
-    struct reader reader = {.input = input,
-                            .sink = sink,
-                            .global_born = g_new(uint32_t, WINDOW_BIRTHS),
-                            .list = g_array_new(false, false, sizeof(uint32_t))};
+    struct reader reader = {
+        .input = input, .sink = sink, .list = g_array_new(false, false, sizeof(uint32_t))};
     sink->place = 0;
     while (!sink->trace.failed && !input->error) {
         uint8_t tag = take_byte(&reader);

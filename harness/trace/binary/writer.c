@@ -69,7 +69,7 @@ __attribute__((noinline)) static void put_in_full(struct binary_writer *writer,
         op->other_at.offset,
         op->other_at.scale,
         op->other_at.reg,
-        op->flags,
+        op->code == HM_PHASE ? op->flags & HM_TIMED : op->flags,
         op->align,
         op->reference,
         op->target,
@@ -79,13 +79,14 @@ __attribute__((noinline)) static void put_in_full(struct binary_writer *writer,
     unsigned mask = 0;
     for (int member = 0; member < MEMBERS; member++)
         mask |= (unsigned)(members[member] != 0) << member;
+    mask &= members_used(op);
     put_tag(writer, op->code);
     put_number(writer, mask);
-    for (; mask; mask &= mask - 1)
-        put_number(writer, members[__builtin_ctz(mask)]);
-    if (op->name)
+    for (unsigned left = mask; left; left &= left - 1)
+        put_number(writer, members[__builtin_ctz(left)]);
+    if (op->name && mask >> MEMBER_NAME & 1)
         writer->at = mempcpy(writer->at, op->name, members[MEMBER_NAME]);
-    for (uint32_t i = 0; i < op->list_length; i++) {
+    for (uint32_t i = 0; mask >> MEMBER_LIST & 1 && i < op->list_length; i++) {
         make_room(writer);
         put_number(writer, op->list[i]);
     }
