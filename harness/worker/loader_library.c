@@ -80,7 +80,10 @@ static void find_build_id(const char *notes, const ElfW(Phdr) * part, char *buil
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= part->p_memsz;) {
         const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
         size_t content = (at + sizeof *note + note->n_namesz + slack) & ~slack;
-        if (note->n_type == NT_GNU_BUILD_ID && strcmp((const char *)(note + 1), "GNU") == 0)
+        if (content + note->n_descsz > part->p_memsz)
+            return;
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
             for (size_t i = 0; i < note->n_descsz && i < IDENTITY_BUILD_ID_BYTES / 2; i++)
                 snprintf(build_id + 2 * i, 3, "%02x", (unsigned char)notes[content + i]);
         at = (content + note->n_descsz + slack) & ~slack;
