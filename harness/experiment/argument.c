@@ -72,14 +72,15 @@ static char *stripped(const char *start, const char *end)
     return g_strstrip(g_strndup(start, end - start));
 }
 
-static struct assignment read_assignment(const char *text)
+static struct assignment read_assignment(const char *text, const struct vocabulary *vocabulary)
 {
     const char *equals = strchr(text, '=');
     const char *value = equals + 1 + strspn(equals + 1, SPACES);
     const char *quote = closing_quote(value);
     const char *end = next_setting(quote ? quote : equals);
     g_autofree char *typed = stripped(text, equals);
-    char *name = pick_is_variable(typed) ? g_strdup(typed) : g_ascii_strdown(typed, -1);
+    bool is_variable = pick_is_variable(typed) && !vocabulary->lacks_variables;
+    char *name = is_variable ? g_strdup(typed) : g_ascii_strdown(typed, -1);
     g_autofree char *values =
         quote ? g_strndup(value + 1, quote - value - 1) : stripped(equals + 1, end);
     bool whole = quote || !*values || pick_is_variable(name) || g_str_equal(name, "label");
@@ -137,7 +138,7 @@ static struct parts split(const char *argument, const struct vocabulary *vocabul
         rest = next_setting(strchr(rest, '='));
     }
     while (*rest) {
-        struct assignment assignment = read_assignment(rest);
+        struct assignment assignment = read_assignment(rest, vocabulary);
         rest += assignment.text_bytes;
         g_array_append_val(parts.assignments, assignment);
     }

@@ -23,6 +23,8 @@ struct vocabulary {
     GStrv (*members)(const char *name);
     /* Optional. Whether a member takes a setting. Those that do not go without it. */
     bool (*takes)(const char *member, const char *setting);
+
+    bool lacks_variables; /* so a name in capitals is a setting too */
 };
 
 /* The picks of these arguments (up to a NULL), not yet labelled. */

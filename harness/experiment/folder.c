@@ -1,6 +1,7 @@
 #include "experiment/folder.h"
 
 #include "experiment/files.h"
+#include "experiment/json_lines.h"
 #include "experiment/machine.h"
 #include "experiment/progress.h"
 #include "experiment/text.h"
@@ -101,7 +102,7 @@ bool folder_make(const char *folder, const char *plan_text, GError **error)
 static const char *moved(const char *folder, const json_t *machine, bool by_host)
 {
     g_autofree char *path = g_build_filename(folder, MACHINE_FILE, NULL);
-    json_auto_t *before = json_load_file(path, 0, NULL);
+    json_auto_t *before = json_file_read(path, NULL);
     if (!before)
         return NULL;
     if (by_host &&

@@ -17,9 +17,17 @@ static double multiple_in(const char *size)
 {
     char *end;
     double multiple = g_ascii_strtod(size, &end);
-    return g_ascii_isdigit(*size) && isfinite(multiple) && g_ascii_strcasecmp(end, "x") == 0
+    return g_ascii_isdigit(*size) && isfinite(multiple) &&
+                   g_ascii_strcasecmp(end + strspn(end, " \t"), "x") == 0
                ? multiple
                : 0;
+}
+
+/* "3 x" and "3x" get one label. */
+static bool close_up(char *size)
+{
+    g_strchug(size + strcspn(size, " \t"));
+    return true;
 }
 
 static bool check_size(char *size, GError **error)
@@ -28,11 +36,11 @@ static bool check_size(char *size, GError **error)
     if (multiple_in(size) > 0 || g_ascii_strcasecmp(size, HEAP_SMALLEST) == 0) {
         for (char *letter = size; *letter; letter++)
             *letter = g_ascii_tolower(*letter);
-        return true;
+        return close_up(size);
     }
     /* A bare 3, or the 1 of "1,5x", is a slip and no heap. */
     if (settings_read_quantity(HM_BYTES, size, &bytes) && bytes >= 1024 && bytes <= MOST_BYTES)
-        return true;
+        return close_up(size);
     return experiment_fail(error, EXPERIMENT_WRONG_CALL,
                            "\"%s\" is no heap size; write a multiple of the live bytes (1.5x), a "
                            "size from 1K to 64T (512M), or min",

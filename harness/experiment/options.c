@@ -1,11 +1,7 @@
 #include "experiment/options.h"
 
 #include "experiment/text.h"
-
-#include <gio/gio.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define HARD_SPACE "\xc2\xa0" /* which comes along from web pages */
+#include "trace/input.h"
 
 enum {
     MOST_RULES = 32,
@@ -153,29 +149,33 @@ static bool read_line(struct reading *reading, char *line, GError **error)
                            section);
 }
 
-static GStrv lines_of(const char *bytes, size_t count)
-{
-    g_autoptr(GString) text = g_string_new_len(bytes, (gssize)count);
-    g_string_replace(text, BYTE_ORDER_MARK, "", 0);
-    g_string_replace(text, HARD_SPACE, " ", 0);
-    return g_regex_split_simple("\r\n?|\n", text->str, G_REGEX_RAW, 0);
-}
-
 static GStrv read_lines(const char *path, GError **error)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GInputStream) input = G_INPUT_STREAM(g_file_read(file, NULL, error));
-    static char text[MOST_FILE_BYTES];
-    size_t bytes;
-    if (!input || !g_input_stream_read_all(input, text, MOST_FILE_BYTES, &bytes, NULL, error))
+    g_autoptr(GString) text = input_read_whole(path, MOST_FILE_BYTES, true, error);
+    if (!text)
         return NULL;
-    if (bytes && bytes < MOST_FILE_BYTES && !memchr(text, '\0', bytes))
-        return lines_of(text, bytes);
+    if (text->len && text->len < MOST_FILE_BYTES && strlen(text->str) == text->len)
+        return g_strsplit(text->str, "\n", -1);
     g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_WRONG_CALL, "%s is %s", path,
-                bytes
+                text->len
                     ? "no experiment file, which is UTF-8 text of under 1 MB. A trace goes after -w"
                     : "empty");
     return NULL;
+}
+
+/* A title stands above a section's heading. No line of it could be meant as an option. */
+static unsigned title_lines(const struct options *options, char **lines)
+{
+    unsigned count = 0;
+    for (; lines[count] && *g_strstrip(lines[count]) != '['; count++) {
+        g_autofree char *word = g_strndup(lines[count], strcspn(lines[count], ": \t"));
+        bool is_option = rule_named(options, word, NULL) ||
+                         (strchr(lines[count], ':') && text_nearest(word, options->names)) ||
+                         (*word && !strchr("#;=", *word) && strchr(lines[count], '='));
+        if (is_option)
+            return 0;
+    }
+    return lines[count] ? count : 0;
 }
 
 static bool apply_file(const struct options *options, const char *file, void *target,
@@ -185,7 +185,7 @@ static bool apply_file(const struct options *options, const char *file, void *ta
     g_autofree char *whole = g_canonicalize_filename(file, NULL);
     g_autofree char *folder = g_path_get_dirname(whole);
     struct reading reading = {options, target, folder};
-    for (unsigned i = 0; lines && lines[i]; i++)
+    for (unsigned i = lines ? title_lines(options, lines) : 0; lines && lines[i]; i++)
         if (!read_line(&reading, lines[i], error)) {
             g_prefix_error(error, "%s:%u: ", file, i + 1);
             return false;

@@ -1,12 +1,12 @@
 #include "experiment/samples.h"
 
+#include "experiment/json_lines.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-#define END_LINE "{\"record\":\"end\"}\n"
 
 struct samples {
     char *path;
@@ -53,30 +53,33 @@ static bool complain(const struct samples *samples, const char *verb, GError **e
                            g_strerror(errno));
 }
 
-/* A last line with no end was cut short by a kill or a full disk; its run is done again. */
+static bool take_record(void *context, json_t *record, G_GNUC_UNUSED GError **error)
+{
+    struct samples *samples = context;
+    if (g_str_equal(text_at(record, "record"), "run"))
+        remember_run(samples, record);
+    else
+        g_hash_table_insert(samples->declared, key_of(record), json_incref(record));
+    return true;
+}
+
+/* A last line that was cut short is removed, and its run is done again. */
 static bool read_records(struct samples *samples, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(samples->file, false, error);
-    if (!file)
+    g_autoptr(GString) text = json_lines_read(samples->path, take_record, samples, error);
+    if (!text)
         return false;
-    const char *text = g_mapped_file_get_contents(file), *end;
-    size_t bytes = g_mapped_file_get_length(file);
-    for (unsigned line = 1;
-         text && (end = memchr(text + samples->bytes, '\n', bytes - samples->bytes)); line++) {
-        json_error_t trouble;
-        json_t *record =
-            json_loadb(text + samples->bytes, end - text - samples->bytes, 0, &trouble);
-        if (!record)
-            return experiment_fail(error, EXPERIMENT_FAILED, "%s:%u: %s", samples->path, line,
-                                   trouble.text);
-        if (g_str_equal(text_at(record, "record"), "run"))
-            remember_run(samples, record);
-        else
-            g_hash_table_insert(samples->declared, key_of(record), json_incref(record));
-        json_decref(record);
-        samples->bytes = end + 1 - text;
-    }
-    return ftruncate(samples->file, samples->bytes) == 0 || complain(samples, "write", error);
+    char first = *text->str;
+    if (pread(samples->file, &first, 1, 0) < 0 || (text->len && first != *text->str))
+        return experiment_fail(error, EXPERIMENT_FAILED,
+                               "%s was saved in UTF-16 or compressed; to add to it, save it as "
+                               "plain UTF-8",
+                               samples->path);
+    bool is_open = text->len && !strchr("\r\n", text->str[text->len - 1]);
+    samples->bytes = (off_t)text->len + is_open;
+    return (ftruncate(samples->file, (off_t)text->len) == 0 &&
+            write(samples->file, "\n", is_open) == is_open) ||
+           complain(samples, "write", error);
 }
 
 static bool claim(struct samples *samples, GError **error)
@@ -184,11 +187,16 @@ unsigned samples_run_count(const struct samples *samples)
     return g_hash_table_size(samples->runs);
 }
 
+static bool note_end(void *is_finished, json_t *record, G_GNUC_UNUSED GError **error)
+{
+    *(bool *)is_finished = g_str_equal(text_at(record, "record"), "end");
+    return true;
+}
+
 bool samples_finished(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, SAMPLES_FILE, NULL);
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    size_t bytes = file ? g_mapped_file_get_length(file) : 0, last = strlen(END_LINE);
-    return bytes >= last &&
-           memcmp(g_mapped_file_get_contents(file) + bytes - last, END_LINE, last) == 0;
+    bool is_finished = false;
+    g_autoptr(GString) text = json_lines_read(path, note_end, &is_finished, NULL);
+    return text && is_finished;
 }

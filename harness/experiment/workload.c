@@ -60,7 +60,7 @@ static bool takes_setting(const char *name, const char *setting)
 
 const struct vocabulary *workload_vocabulary(void)
 {
-    static struct vocabulary vocabulary = {"workload", NULL, group_members, takes_setting};
+    static struct vocabulary vocabulary = {"workload", NULL, group_members, takes_setting, true};
     if (vocabulary.names)
         return &vocabulary;
     g_auto(GStrv) built_in = built_in_names();
@@ -110,10 +110,8 @@ static bool check_settings(const struct workload *workload, GError **error)
         if (!settings_assign(workload->plugin ? workload->plugin : &trace, *setting, cause))
             return experiment_fail(error, EXPERIMENT_WRONG_CALL, "%s", cause);
     return !*pick->environment ||
-           experiment_fail(
-               error, EXPERIMENT_WRONG_CALL,
-               "%s: %s: capitals make an environment variable, which only a manager takes",
-               pick->name, *pick->environment);
+           experiment_fail(error, EXPERIMENT_WRONG_CALL, "%s: %s is no setting", pick->name,
+                           *pick->environment);
 }
 
 static void *workload_new(const struct pick *pick, GError **error)

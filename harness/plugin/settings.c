@@ -27,6 +27,8 @@ static const struct unit byte_units[] = {{"", 1},
                                          {"GB", 1ULL << 30},
                                          {"GiB", 1ULL << 30},
                                          {"T", 1ULL << 40},
+                                         {"TB", 1ULL << 40},
+                                         {"TiB", 1ULL << 40},
                                          {NULL}};
 static const struct unit duration_units[] = {
     {"ns", 1}, {"us", 1000}, {"ms", 1000000}, {"s", 1000000000}, {NULL}};
@@ -53,9 +55,19 @@ __attribute__((format(printf, 2, 3))) static bool say(char *error, const char *f
     return false;
 }
 
+/* strcasecmp follows the locale, and in Turkish "I" is no capital "i". */
+static bool is_word(const char *text, const char *word, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (text[i] != word[i] &&
+            !((text[i] ^ word[i]) == ' ' && (unsigned)((word[i] | ' ') - 'a') < 26))
+            return false;
+    return !text[length];
+}
+
 static uint64_t factor_of(const struct unit *units, const char *name)
 {
-    while (units->name && strcasecmp(units->name, name) != 0)
+    while (units->name && !is_word(name, units->name, strlen(units->name)))
         units++;
     return units->factor;
 }
@@ -65,7 +77,8 @@ bool settings_read_quantity(enum hm_setting_type type, const char *text, uint64_
     const char *point = text + strspn(text, DIGITS);
     size_t decimals = *point == '.' ? strspn(point + 1, DIGITS) : 0;
     const char *unit = decimals ? point + 1 + decimals : point;
-    uint64_t factor = strcmp(text, "0") == 0 ? 1 : factor_of(types[type].units, unit);
+    uint64_t factor =
+        strcmp(text, "0") == 0 ? 1 : factor_of(types[type].units, unit + strspn(unit, " \t"));
     if (unit == text || !factor || (decimals && factor == 1))
         return false;
 
@@ -91,7 +104,7 @@ static bool store_choice(const struct hm_setting *setting, const char *text, cha
     unsigned position = 0;
     for (const char *choice = setting->choices; choice && *choice; position++) {
         size_t length = strcspn(choice, "|");
-        if (length == strlen(text) && strncasecmp(choice, text, length) == 0) {
+        if (is_word(text, choice, length)) {
             *(unsigned *)setting->value = position;
             return true;
         }

@@ -1,5 +1,6 @@
 #include "report/files.h"
 
+#include "experiment/json_lines.h"
 #include "report/look.h"
 #include "trace/output.h"
 
@@ -17,59 +18,22 @@ static bool fail_on(const char *path, GError **error)
     return false;
 }
 
-static const char *past_byte_order_mark(const char *text)
+static bool take_sample(void *results, json_t *record, GError **error)
 {
-    return g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
-}
-
-/* A last line that lacks its end was cut off by an interruption, and is no sample. */
-static bool read_line(struct results *results, const char *line, GError **error)
-{
-    if (line[strspn(line, " \t\r\n")] == '\0')
-        return true;
-    json_error_t problem;
-    json_auto_t *record = json_loads(line, 0, &problem);
-    if (record)
-        return results_add(results, record, error);
-    if (!g_str_has_suffix(line, "\n"))
-        return true;
-    g_set_error(error, RESULTS_ERROR, 0, "not a JSON object: %s", problem.text);
-    return false;
-}
-
-static bool read_samples(struct results *results, const char *path, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_on(path, error);
-    g_autofree char *line = NULL;
-    size_t room = 0, number = 0;
-    bool good = true;
-    while (good && getline(&line, &room, file) > 0) {
-        number++;
-        good = read_line(results, past_byte_order_mark(line), error);
-    }
-    if (!good)
-        g_prefix_error(error, "%s:%zu: ", path, number);
-    else if (ferror(file))
-        good = fail_on(path, error);
-    fclose(file);
-    return good;
+    return results_add(results, record, error);
 }
 
 static bool read_source(struct results *results, const char *folder, GError **error)
 {
     g_autofree char *samples = g_build_filename(folder, "samples.jsonl", NULL);
-    g_autofree char *path = g_build_filename(folder, "machine.json", NULL), *text = NULL;
-    json_t *machine = NULL;
-    json_error_t problem;
-    if (g_file_get_contents(path, &text, NULL, NULL) &&
-        !(machine = json_loads(past_byte_order_mark(text), 0, &problem))) {
-        g_set_error(error, RESULTS_ERROR, 0, "%s:%d: %s", path, problem.line, problem.text);
+    g_autofree char *path = g_build_filename(folder, "machine.json", NULL);
+    bool has_machine = g_file_test(path, G_FILE_TEST_EXISTS);
+    json_t *machine = has_machine ? json_file_read(path, error) : NULL;
+    if (has_machine && !machine)
         return false;
-    }
     results_begin_source(results, folder, machine);
-    return read_samples(results, samples, error);
+    g_autoptr(GString) text = json_lines_read(samples, take_sample, results, error);
+    return text != NULL;
 }
 
 static bool has_samples(const char *folder)

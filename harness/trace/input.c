@@ -1,29 +1,16 @@
-/*
- * input.c - zlib reads plain and gzip files alike; zstd is a second layer on top of it.
- */
 #include "trace/input.h"
 
+#include "trace/input_layers.h"
 #include "trace/sink.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
 
 enum {
-    READ_BYTES = 128 << 10,
-    DAMAGE_SEARCH_READS = 256,
+    DAMAGE_SEARCH_READS = 512,
     QUOTED_BYTES = 100,
-};
-
-struct unpacker {
-    gzFile file;
-    ZSTD_DCtx *zstd;
-    ZSTD_inBuffer packed;
-    bool is_inside_frame;
-    char packed_bytes[READ_BYTES];
-    char bytes[INPUT_LINE_BYTES + READ_BYTES + 1];
 };
 
 bool input_fail(struct input *input, const char *format, ...)
@@ -47,89 +34,66 @@ bool input_fail_line(struct input *input, struct scan line, const char *cause)
                       quoted, line.at + length < line.end ? "..." : "");
 }
 
-static size_t fail_as_damaged(struct input *input, const char *why)
+static void blank_out(char *at, const char *end, const char *character)
 {
-    g_clear_error(&input->error);
-    input->is_damaged = true;
-    return input_fail(input, "%s: the file is corrupt (%s)", input->name, why);
+    for (; (at = memchr(at, *character, end - at)); at++)
+        if (g_str_has_prefix(at, character))
+            memset(at, ' ', strlen(character));
 }
 
-static size_t read_file(struct input *input, char *to)
+/* A CR at the end may be half of a CRLF, so it waits for the bytes that follow. */
+static void clean_text(char *at, const char *end, bool is_last)
 {
-    int count = gzread(input->unpacker->file, to, READ_BYTES), status = Z_OK;
-    if (count > 0)
-        return count;
-    gzerror(input->unpacker->file, &status);
-    if (status == Z_ERRNO)
-        input_fail(input, "%s: cannot read: %s", input->name, g_strerror(errno));
-    else if (status == Z_BUF_ERROR)
-        input->is_cut = true;
-    else if (status != Z_OK)
-        fail_as_damaged(input, "gzip's check fails");
-    return 0;
+    blank_out(at, end, BYTE_ORDER_MARK);
+    blank_out(at, end, HARD_SPACE);
+    for (; (at = memchr(at, '\r', end - at)); at++)
+        if (at[1] != '\n' && (at + 1 < end || is_last))
+            *at = '\n';
 }
 
-static size_t read_zstd(struct input *input, char *to)
+void input_take_as_text(struct input *input)
 {
-    struct unpacker *unpacker = input->unpacker;
-    ZSTD_inBuffer *packed = &unpacker->packed;
-    ZSTD_outBuffer out = {to, READ_BYTES};
-    while (out.pos == 0) {
-        if (packed->pos == packed->size)
-            *packed = (ZSTD_inBuffer){packed->src, read_file(input, unpacker->packed_bytes)};
-        if (packed->size == 0 && !unpacker->is_inside_frame)
-            break;
-        size_t wanted = ZSTD_decompressStream(unpacker->zstd, &out, packed);
-        if (ZSTD_isError(wanted))
-            return fail_as_damaged(input, ZSTD_getErrorName(wanted));
-        unpacker->is_inside_frame = wanted > 0;
-        if (packed->size == 0 && out.pos == 0) {
-            input->is_cut |= unpacker->is_inside_frame;
-            break;
-        }
-    }
-    return out.pos;
+    input->is_text = true;
+    clean_text(input->bytes, input->end, false);
 }
 
-static size_t read_unpacked(struct input *input, char *to)
+static void set_end(struct input *input, size_t count)
 {
-    return input->unpacker->zstd ? read_zstd(input, to) : read_file(input, to);
+    input->at = input->bytes;
+    input->end = input->bytes + count;
+    input->bytes[count] = '\0';
 }
 
 bool input_fill(struct input *input)
 {
     size_t kept = input->end - input->at;
     g_assert(kept <= INPUT_LINE_BYTES);
-    char *bytes = memmove(input->unpacker->bytes, input->at, kept);
-    size_t count = input->error ? 0 : read_unpacked(input, bytes + kept);
-    bytes[kept + count] = '\0';
-    input->at = bytes;
-    input->end = bytes + kept + count;
+    memmove(input->bytes, input->at, kept);
+    size_t count = input->error ? 0 : layers_read(input->layers, input->bytes + kept);
+    set_end(input, kept + count);
+    if (input->is_text)
+        clean_text(input->bytes, input->end, count == 0);
     return count > 0;
 }
 
-void input_look_for_damage(struct input *input)
+bool input_look_for_damage(struct input *input)
 {
-    struct unpacker *unpacker = input->unpacker;
-    if (input->is_damaged || (!unpacker->zstd && gzdirect(unpacker->file)))
-        return;
     for (int i = 0; i < DAMAGE_SEARCH_READS; i++)
-        if (!read_unpacked(input, unpacker->bytes))
-            break;
+        if (!layers_decode(input->layers) || !layers_read(input->layers, input->bytes))
+            return true;
+    return false;
 }
 
 const char *input_find_line_end(struct input *input)
 {
-    for (;;) {
-        size_t searched = input->end - input->at;
-        if (searched > INPUT_LINE_BYTES) {
+    for (bool has_more = true; has_more;) {
+        if (input->end - input->at > INPUT_LINE_BYTES) {
             input_fail(input, "%s:%" PRIu64 ": the line is longer than the limit of %d bytes",
                        input->name, input->line + 1, INPUT_LINE_BYTES);
             return NULL;
         }
-        if (!input_fill(input))
-            break;
-        const char *end = memchr(input->at + searched, '\n', input->end - input->at - searched);
+        has_more = input_fill(input);
+        const char *end = memchr(input->at, '\n', input->end - input->at);
         if (end)
             return end;
     }
@@ -137,52 +101,45 @@ const char *input_find_line_end(struct input *input)
     return input->at < input->end && !input->error ? input->end : NULL;
 }
 
-static bool starts_with(const struct input *input, const char *mark)
-{
-    return g_str_has_prefix(input->at, mark);
-}
-
-static void read_first_bytes(struct input *input)
-{
-    struct unpacker *unpacker = input->unpacker;
-    input->at = input->end = unpacker->bytes;
-    input_fill(input);
-    if (starts_with(input, "\x28\xb5\x2f\xfd")) {
-        size_t count = input->end - input->at;
-        unpacker->packed = (ZSTD_inBuffer){memcpy(unpacker->packed_bytes, input->at, count), count};
-        unpacker->zstd = ZSTD_createDCtx();
-        input->at = input->end;
-        while (input_fill(input) && input->end - input->at < READ_BYTES)
-            continue;
-    }
-    if (starts_with(input, "\xef\xbb\xbf"))
-        input->at += 3;
-    else if (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff"))
-        input_fail(input, "%s: the file is in UTF-16; save it as UTF-8", input->name);
-}
-
 struct input *input_open(const char *path, GError **error)
 {
     bool is_standard = g_str_equal(path, "-");
-    gzFile file = is_standard ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
-    if (!file) {
+    int file =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
         g_set_error(error, TRACE_ERROR, 0, "%s: cannot open: %s", path, g_strerror(errno));
         return NULL;
     }
-    gzbuffer(file, READ_BYTES / 8); /* well below a read, or zlib copies each byte once more */
     struct input *input = g_new0(struct input, 1);
+    size_t count = 0;
     input->name = is_standard ? "standard input" : path;
-    input->unpacker = g_new0(struct unpacker, 1);
-    input->unpacker->file = file;
-    read_first_bytes(input);
+    input->bytes = g_malloc(INPUT_LINE_BYTES + INPUT_READ_BYTES + 1);
+    input->layers = layers_open(input, file, input->bytes, &count);
+    set_end(input, count);
     return input;
 }
 
 void input_free(struct input *input)
 {
-    gzclose(input->unpacker->file);
-    ZSTD_freeDCtx(input->unpacker->zstd);
+    layers_free(input->layers);
     g_clear_error(&input->error);
-    g_free(input->unpacker);
+    g_free(input->bytes);
     g_free(input);
+}
+
+GString *input_read_whole(const char *path, size_t most_bytes, bool as_text, GError **error)
+{
+    g_autoptr(input_t) input = input_open(path, error);
+    if (!input)
+        return NULL;
+    g_autoptr(GString) whole = g_string_new(NULL);
+    do {
+        g_string_append_len(whole, input->at, input->end - input->at);
+        input->at = input->end;
+    } while (whole->len <= most_bytes && input_fill(input));
+    if (as_text)
+        clean_text(whole->str, whole->str + whole->len, true);
+    if (input->error)
+        g_propagate_error(error, g_error_copy(input->error));
+    return input->error ? NULL : g_steal_pointer(&whole);
 }

@@ -1,13 +1,18 @@
 /*
- * input.h - the bytes and lines of a file, decompressed, through a buffer of fixed size.
+ * input.h - the bytes and lines of a file, decompressed and out of UTF-16, through a buffer of
+ * fixed size.
  */
 #ifndef TRACE_INPUT_H
 #define TRACE_INPUT_H
 
 #include "trace/scan.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define HARD_SPACE "\xc2\xa0" /* which comes along from web pages */
+
 enum {
-    INPUT_LINE_BYTES = 1 << 20 /* the longest line */
+    INPUT_LINE_BYTES = 1 << 20, /* the longest line */
+    INPUT_READ_BYTES = 128 << 10,
 };
 
 typedef struct input {
@@ -15,10 +20,11 @@ typedef struct input {
     const char *at, *end; /* read from the file and not yet taken; a NUL follows */
     uint64_t line;        /* the number of the last line taken */
     bool line_is_open;    /* the file ended before that line did */
-    bool is_cut;          /* the compressed stream stopped before its end */
-    bool is_damaged;      /* it does not decompress, or fails its check */
-    GError *error;        /* the first failure, after which nothing more is read */
-    struct unpacker *unpacker;
+    bool is_text;
+    bool is_damaged; /* it does not decode, fails its check or is cut short */
+    GError *error;   /* the first failure, after which nothing more is read */
+    struct layer *layers;
+    char *bytes;
 } input_t;
 
 /* The first bytes are in the buffer on return. */
@@ -26,12 +32,19 @@ struct input *input_open(const char *path, GError **error);
 void input_free(struct input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_t, input_free)
 
+/* Before anything is taken. From then on a lone CR reads as LF, and a byte order mark or a no-break
+ * space as spaces. */
+void input_take_as_text(struct input *input);
+
+/* All of a file at once, or else somewhat more than `most_bytes` of it. */
+GString *input_read_whole(const char *path, size_t most_bytes, bool as_text, GError **error);
+
 /* Adds to the bytes not yet taken, which it moves. False if there are no more. */
 bool input_fill(struct input *input);
 
 /* A checksum follows its data, so damage can first show as nonsense. This reads some way on, and
- * makes any damage that it finds the error. */
-void input_look_for_damage(struct input *input);
+ * makes any damage that it finds the error. False if it gave up before the end. */
+bool input_look_for_damage(struct input *input);
 
 /* These set the error, unless there is one, and return false. The second names and quotes the last
  * line taken. */

@@ -29,24 +29,24 @@ static bool find_known_line(struct input *input, const struct importer **importe
     return false;
 }
 
-/* Takes the lines before line `first`, but leaves one that looks like a damaged record. */
-static void skip_title(struct input *input, uint64_t first, GPtrArray *notes)
+static bool is_like_a_record(const struct input *input)
+{
+    char first = input->at[strspn(input->at, " \t")];
+    return strchr("0123456789+@<>!", first);
+}
+
+/* Takes the lines before line `first`, but leaves one that may be a log's damaged record. */
+static void skip_title(struct input *input, uint64_t first, bool is_log, GPtrArray *notes)
 {
     uint64_t skipped = 0;
     struct scan line;
-    while (input->line + 1 < first && !strchr("0123456789+@<>!", *input->at) &&
+    while (input->line + 1 < first && !(is_log && is_like_a_record(input)) &&
            input_line(input, &line))
         skipped += !scan_ended(&line) && *line.at != '#';
     if (skipped)
         g_ptr_array_add(notes,
                         g_strdup_printf("lines skipped as a title above line %" PRIu64 ": %" PRIu64,
                                         input->line + 1, skipped));
-}
-
-static bool has_only_carriage_returns(const struct input *input)
-{
-    const char *first = strchr(input->at, '\r');
-    return first && first[1] && !memchr(input->at, '\n', input->end - input->at);
 }
 
 static void fail_as_unknown(struct input *input)
@@ -75,14 +75,14 @@ static void find_format(struct reading *reading)
     struct input *input = reading->input;
     uint64_t first = 0;
     reading->is_binary = binary_is_next(input);
-    if (!reading->is_binary && has_only_carriage_returns(input))
-        input_fail(input, "%s: its lines end with CR alone; save it with LF or CRLF", input->name);
-    else if (!reading->is_binary && !find_known_line(input, &reading->importer, &first))
+    if (!reading->is_binary)
+        input_take_as_text(input);
+    if (!reading->is_binary && !find_known_line(input, &reading->importer, &first))
         fail_as_unknown(input);
     else if (reading->pid && !(reading->importer && reading->importer->has_processes))
         input_fail(input, "%s: this format names no processes to choose from", input->name);
     else
-        skip_title(input, first, reading->notes);
+        skip_title(input, first, reading->importer, reading->notes);
 }
 
 static void read_lines(struct trace_sink *sink, void *context)
@@ -95,19 +95,17 @@ static void read_lines(struct trace_sink *sink, void *context)
 }
 
 /* Damage to the file explains any other fault. Then comes the sink's, as the reader runs ahead. */
-static const GError *first_fault(const struct reading *reading, const struct trace_sink *sink)
+static GError *first_fault(const struct reading *reading, const struct trace_sink *sink)
 {
     struct input *input = reading->input;
-    if (input->error || sink->trace.failed)
-        input_look_for_damage(input);
-    if (input->is_damaged)
-        return input->error;
-    if (input->is_cut && !reading->importer) { /* a log may end anywhere, but a trace may not */
-        g_clear_error(&input->error);
-        input_fail(input, "%s: the file is cut short", input->name);
-        return input->error;
-    }
-    return sink->trace.failed ? sink->error : input->error;
+    if (!input->error && !sink->trace.failed)
+        return NULL;
+    bool is_checked = input_look_for_damage(input) || reading->is_binary; /* its frames are short */
+    const GError *fault = sink->trace.failed && !input->is_damaged ? sink->error : input->error;
+    return fault
+               ? g_error_new(fault->domain, fault->code, "%s%s", fault->message,
+                             is_checked ? "" : " (or the file is corrupt: its checksum is far on)")
+               : NULL;
 }
 
 const char *source_read_process(const char *path, uint64_t pid, struct trace_sink *sink,
@@ -125,9 +123,9 @@ const char *source_read_process(const char *path, uint64_t pid, struct trace_sin
         read_lines(sink, &reading);
     else if (!input->error)
         relay_run(read_lines, &reading, sink);
-    const GError *fault = first_fault(&reading, sink);
+    GError *fault = first_fault(&reading, sink);
     if (fault) {
-        g_propagate_error(error, g_error_copy(fault));
+        g_propagate_error(error, fault);
         return NULL;
     }
     return reading.importer ? reading.importer->name : reading.is_binary ? "binary" : "text";

@@ -41,12 +41,18 @@ const char *scratch_path(const char *name)
     return keep(g_build_filename(scratch, name, NULL));
 }
 
-const char *scratch_file(const char *name, const char *text)
+const char *scratch_bytes(const char *name, const void *bytes, size_t count)
 {
     const char *path = scratch_path(name);
     remove(path);
-    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+    assert_true(
+        g_file_set_contents_full(path, bytes, (gssize)count, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
     return path;
+}
+
+const char *scratch_file(const char *name, const char *text)
+{
+    return scratch_bytes(name, text, strlen(text));
 }
 
 const char *file_text(const char *path)

@@ -28,6 +28,7 @@ const char *scratch_path(const char *name);
 
 /* Writes a file there and returns its path. */
 const char *scratch_file(const char *name, const char *text);
+const char *scratch_bytes(const char *name, const void *bytes, size_t count);
 
 /* Runs a script of Node.js's test runner on a page; skips the test if there is no browser. */
 void assert_passes_in_browser(const char *script, const char *page);

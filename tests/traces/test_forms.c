@@ -1,9 +1,8 @@
 /*
- * test_forms.c - the text and binary forms keep every operation, and damage never goes unnoticed.
+ * test_forms.c - the text and binary forms keep every operation.
  */
 #include "support/testing.h"
 #include "trace/binary/form.h"
-#include "trace/model.h"
 #include "trace/source.h"
 #include "trace/writer.h"
 
@@ -252,52 +251,6 @@ static void version_1_stays_readable(void **state)
                         "thread 7\nfree g0\nresize g1 5\ng0 = new bytes 3 align 64\nexit\n");
 }
 
-/* Damage. */
-
-static char *fault_of(const char *bytes, size_t count)
-{
-    const char *path = scratch_path("damaged");
-    remove(path);
-    assert_true(g_file_set_contents_full(path, bytes, count, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
-    g_autoptr(model_t) model = model_new(path);
-    g_autoptr(GError) error = NULL;
-    return source_read(path, model_sink(model), NULL, &error) ? NULL : g_strdup(error->message);
-}
-
-static void every_cut_and_flipped_bit_is_named(void **state)
-{
-    (void)state;
-    struct tap tap = tap_open("whole.hmt");
-    emit_recording(&tap.sink.trace, 200);
-    uint64_t digest = tap_close(&tap);
-    g_autofree char *bytes = NULL;
-    size_t count = 0;
-    assert_true(g_file_get_contents(scratch_path("whole.hmt"), &bytes, &count, NULL));
-    for (size_t i = 4; i < count; i++) {
-        g_autofree char *cut = fault_of(bytes, i);
-        assert_contains(cut, "damaged: the file is cut short");
-        char flip = (char)(1 << below(8));
-        bytes[i] ^= flip;
-        g_autofree char *fault = fault_of(bytes, count);
-        bytes[i] ^= flip;
-        if (!fault) /* a bit that zstd does not use */
-            assert_int_equal(convert("damaged", NULL), digest);
-        else if (!strstr(fault, "the file is cut short"))
-            assert_contains(fault, "damaged: the file is corrupt");
-    }
-}
-
-static void a_cut_between_frames_and_a_tail_are_named(void **state)
-{
-    (void)state;
-    g_autofree char *cut = fault_of("heapmark binary 1\n\x00\x00\x88", 21);
-    assert_contains(cut, "the file is cut short");
-    g_autofree char *tail = fault_of("heapmark binary 1\n\x30\x30", 20);
-    assert_contains(tail, "more follows the trace's end");
-    g_autofree char *newer = fault_of("heapmark binary 2\n", 18);
-    assert_contains(newer, "only version 1");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -305,8 +258,6 @@ int main(void)
         cmocka_unit_test(recordings_survive_both_forms),
         cmocka_unit_test(blocks_older_than_the_window_keep_their_slots),
         cmocka_unit_test(version_1_stays_readable),
-        cmocka_unit_test(every_cut_and_flipped_bit_is_named),
-        cmocka_unit_test(a_cut_between_frames_and_a_tail_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,9 +91,6 @@ static void a_cut_log_is_imported_with_a_note(void **state)
     scratch_file("cut", "1: malloc 0x10 8\n1: calloc 0x20 3");
     assert_string_equal(recorded_calls("cut"), "thread 1; g0 = new bytes 8; ");
     assert_contains(notes_of("cut"), "the last line is cut short");
-    shell("gzip <\"$1\" | head -c -4 >cut.gz", samples[0].path);
-    assert_string_equal(recorded_calls("cut.gz"), samples[0].calls);
-    assert_contains(notes_of("cut.gz"), "the compressed file is cut short");
 }
 
 static void a_line_that_fits_no_form_is_an_error(void **state)

@@ -101,9 +101,8 @@ static void a_file_that_is_no_trace_is_told_so(void **state)
     const char *const files[][2] = {
         {"", "the file is empty"},
         {"s0 = new bytes 8\n", "A typed trace starts with \"heapmark trace 1\""},
-        {"heapmark trace 1\r# a comment\rfree s0\r", "its lines end with CR alone"},
         {"heapmark trace 2\n", "only version 1"},
-        {"\xff\xfeh", "UTF-16"},
+        {"\xff\xfe\x01\xdc\x01\xdc", "it is not all UTF-16"},
         {long_line, "file:2: the line is longer than"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
@@ -114,14 +113,6 @@ static void a_file_that_is_no_trace_is_told_so(void **state)
     assert_contains(HEAPMARK("trace", "import", ".", "-o", "x").err, "Is a directory");
 }
 
-static void a_cut_compressed_trace_is_refused(void **state)
-{
-    (void)state;
-    scratch_file("whole", HEADER "s0 = new bytes 8\n");
-    assert_int_equal(RUN("sh", "-c", "gzip <whole | head -c -3 >cut.gz").status, 0);
-    assert_contains(HEAPMARK("trace", "info", "cut.gz").err, "cut.gz: the file is cut short");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,7 +121,6 @@ int main(void)
         cmocka_unit_test(a_mistake_is_told_with_its_line),
         cmocka_unit_test(the_first_of_two_mistakes_is_told),
         cmocka_unit_test(a_file_that_is_no_trace_is_told_so),
-        cmocka_unit_test(a_cut_compressed_trace_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

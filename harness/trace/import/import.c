@@ -131,8 +131,6 @@ void import_read(const struct importer *importer, struct input *input, uint64_t 
     calls_finish(&import.calls);
     if (!import.calls.ops && !sink->trace.failed)
         fail_as_empty(importer, &import);
-    if (input->is_cut)
-        g_ptr_array_add(notes, g_strdup("the compressed file is cut short; this is what it holds"));
     calls_add_notes(&import.calls, notes);
     note_other_processes(&import);
     calls_clear(&import.calls);

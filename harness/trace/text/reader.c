@@ -209,7 +209,8 @@ static bool accept_header(struct scan *line)
 
 bool text_is_header(struct scan line)
 {
-    return accept_header(&line);
+    uint64_t version = 0;
+    return accept_header(&line) && scan_decimal(&line, &version);
 }
 
 static void parse_header(struct parser *parser)
