@@ -1,6 +1,6 @@
 # Each job installs what it lacks, then builds in a second make, which sees the new packages.
 
-.PHONY: run test bench lint install uninstall deb
+.PHONY: run test fuzz bench lint install uninstall deb
 BUILD_QUICKLY = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 run:
@@ -16,6 +16,17 @@ test:
 	@scripts/setup.sh test
 	+@$(BUILD_QUICKLY) test-products
 	@scripts/test.sh $(call chosen,$(TEST_PROGRAMS))
+
+# The fuzzer finds the plug-ins of the plain build, in the folder above its own.
+SECONDS := 600
+SANITIZED_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined
+
+fuzz:
+	@scripts/setup.sh fuzz
+	+@$(BUILD_QUICKLY) all
+	+@$(BUILD_QUICKLY) BUILD=$(BUILD)/fuzz CC=clang WERROR= \
+		CFLAGS='$(SANITIZED_FLAGS),fuzzer-no-link' $(BUILD)/fuzz/tests/fuzz/fuzzer
+	@scripts/fuzz.sh $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 bench:
 	@scripts/setup.sh bench

@@ -1,0 +1,61 @@
+/*
+ * formats.c - a target for each format of traces and logs, and one for what lies before them.
+ */
+#include "fuzz/fuzz.h"
+
+#include "support/saved.h"
+#include "trace/binary/form.h"
+#include "trace/import/import.h"
+#include "trace/text/text.h"
+
+static const char *format_of_first_line(const char *bytes)
+{
+    const struct importer *importer = importer_for((struct scan){bytes, strchrnul(bytes, '\n')});
+    if (importer)
+        return importer->name;
+    if (g_str_has_prefix(bytes, TEXT_HEADER))
+        return "text";
+    return g_str_has_prefix(bytes, BINARY_MAGIC) ? "binary" : "";
+}
+
+/* No target spends its time on another's format. */
+void fuzz_trace(const char *name, const char *bytes, size_t count)
+{
+    if (g_str_equal(name, format_of_first_line(bytes)))
+        fuzz_check_trace(bytes, count);
+}
+
+/* The first byte picks a way to save the rest, which must then read the same. Its top bit puts a
+ * comment first, so that the rest lies across the end of the reader's buffer. */
+void fuzz_any_file(G_GNUC_UNUSED const char *name, const char *bytes, size_t count)
+{
+    if (!count--)
+        return;
+    unsigned ways = (uint8_t)*bytes++;
+    uint64_t hash = fuzz_check_trace(bytes, count);
+    if (!hash || !g_utf8_validate_len(bytes, count, NULL) || strchr(bytes, '\r') ||
+        !g_ascii_isprint(*bytes) || g_str_has_prefix(bytes, BINARY_MAGIC))
+        return;
+    bool is_padded = ways & SAVED_WAYS && *format_of_first_line(bytes);
+    const char *rest = strchrnul(bytes, '\n');
+    g_autofree char *comment = g_strnfill(is_padded ? INPUT_READ_BYTES - count / 2 : 0, '#');
+    g_autofree char *text =
+        g_strdup_printf("%.*s%s%s%s", (int)(rest - bytes), bytes, is_padded && *rest ? "\n" : "",
+                        *rest ? comment : "", rest);
+    g_autoptr(GBytes) saved = saved_as(text, ways);
+    g_assert(fuzz_check_trace(g_bytes_get_data(saved, NULL), g_bytes_get_size(saved)) == hash);
+}
+
+void fuzz_any_file_seeds(G_GNUC_UNUSED const char *name, GPtrArray *seeds)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    fuzz_add_files(texts, "tests/traces/logs/*");
+    fuzz_add_files(texts, "tests/fuzz/seeds/text/*");
+    for (unsigned i = 0; i < texts->len; i++) {
+        const char *text = g_bytes_get_data(texts->pdata[i], NULL);
+        g_autofree char *titled = g_strconcat("A title\n\n", text, NULL);
+        g_autoptr(GBytes) saved = saved_as(i % 2 ? titled : text, 1U << i % 7);
+        fuzz_add_seed(seeds, (char)(SAVED_WAYS | 1U << i % 7), text, strlen(text));
+        fuzz_add_seed(seeds, 1, g_bytes_get_data(saved, NULL), g_bytes_get_size(saved));
+    }
+}

@@ -1,0 +1,82 @@
+/*
+ * words.c - what is typed into one option: an argument of -m or -w with its settings, heap sizes,
+ * a distribution; and the file of the `words` workload. The first byte says which.
+ */
+#include "fuzz/fuzz.h"
+
+#include "../../workloads/common/distribution.h"
+#define text_read workload_text_read /* the driver has another of that name; see build.mk */
+#include "../../workloads/common/text.h"
+#include "experiment/heap.h"
+#include "experiment/manager.h"
+#include "experiment/workload.h"
+#include "plugin/settings.h"
+
+#include <math.h>
+
+/* Gives each setting to a plug-in that has one of every type. Nothing is loaded. */
+static void *try_settings(const struct pick *pick, G_GNUC_UNUSED GError **error)
+{
+    static uint64_t value;
+    static const struct hm_setting settings[] = {
+        {"seed", "", HM_COUNT, &value, "1"},
+        {"live", "", HM_BYTES, &value, "4M", 16, 0x1p40},
+        {"pause", "", HM_DURATION, &value, "2ms"},
+        {"growth", "", HM_NUMBER, &value, "2", 1, 8},
+        {"order", "", HM_CHOICE, &value, "lifo", .choices = "lifo|fifo"},
+        {"file", "", HM_TEXT, &value},
+        {NULL},
+    };
+    static const struct hm_plugin plugin = {.name = "any", .settings = settings};
+    char cause[SETTINGS_ERROR_BYTES];
+    g_assert(settings_reset(&plugin, cause));
+    for (char **setting = pick->settings; *setting; setting++)
+        settings_assign(&plugin, *setting, cause);
+    json_t *record = json_object();
+    pick_describe(pick, record);
+    return record;
+}
+
+static void try_argument(const char *text, const struct vocabulary *vocabulary)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *anchored = argument_anchor(text, vocabulary, SOURCE_DIR);
+    g_autoptr(GPtrArray) picks =
+        arguments_parse((const char *[]){anchored, NULL}, vocabulary, &error);
+    g_autoptr(GPtrArray) records =
+        picks && picks->len > 64 /* labelling takes the square of that */
+            ? g_ptr_array_new()
+            : picks_realize(picks, try_settings, (GDestroyNotify)json_decref, &error);
+    g_assert(!records != !error);
+}
+
+static void try_heaps(const char *text)
+{
+    static const struct trace_facts facts = {.peak_live_bytes = 1 << 20};
+    g_auto(GStrv) sizes = heap_parse(text, NULL);
+    for (char **size = sizes; size && *size; size++)
+        g_assert(g_str_equal(*size, HEAP_SMALLEST) || heap_bytes_of(*size, &facts) > 0);
+}
+
+static void try_distribution(const char *text)
+{
+    static struct distribution distribution;
+    uint64_t random = 1;
+    if (!distribution_read(&distribution, "sizes", text))
+        for (int i = 0; i < 8; i++)
+            g_assert(!isnan(distribution_draw(&distribution, &random)));
+}
+
+void fuzz_words(G_GNUC_UNUSED const char *name, const char *bytes, size_t count)
+{
+    if (*bytes == 'm' || *bytes == 'w')
+        try_argument(bytes + 1, *bytes == 'm' ? manager_vocabulary() : workload_vocabulary());
+    if (*bytes == 'h')
+        try_heaps(bytes + 1);
+    if (*bytes == 'd')
+        try_distribution(bytes + 1);
+    if (*bytes == 't') {
+        g_auto(text_t) text = {NULL};
+        text_read(&text, fuzz_file("words", bytes + 1, count - 1));
+    }
+}
