@@ -6,6 +6,11 @@
  * never scanned. The roots are the slots in use and nothing else, so no stale word on the C stack
  * keeps garbage alive; the heap is still scanned conservatively. The heap has its whole size from
  * the start, so that it is collected only when full, like the others.
+ *
+ * libgc's own limit leaves out its block headers and its mark stack, and a stack that it outgrows
+ * joins the heap whatever the limit. So this file keeps the limit, on all that libgc has obtained:
+ * it adds to the heap what the headers turn out not to need, and takes free blocks out of use for
+ * what goes beyond.
  */
 #include "common/heap.h"
 
@@ -14,19 +19,27 @@
 #include <gc/gc.h>
 #include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     GRANULE_BYTES = 2 * sizeof(void *),
     LISTS = HM_FREE_LISTS / 2, /* for each kind, one to each size in granules */
-    /* For each block of its heap libgc keeps a header and an index entry outside it. */
     BLOCK_BYTES = 4096,
-    BLOCK_TABLE_BYTES = 352,
+    BLOCK_TABLE_BYTES = 352,               /* a header and an index entry, for each block in use */
+    LEAST_GROWTH_BYTES = 16 * BLOCK_BYTES, /* of libgc's heap, and of its tables */
 };
 
 _Static_assert(HM_SMALL_BYTES / GRANULE_BYTES <= LISTS, "every small size has a list");
 
 static unsigned incremental, parallel;
 static uint64_t pause_ns;
+
+static size_t allowed_bytes; /* the limit, libgc's fixed tables, and the blocks taken out of use */
+static bool full_collection;
+static uint16_t
+    class_bytes[HM_SMALL_BYTES / 8 + 1]; /* by size in words; 0 until one is asked for */
 
 static unsigned list_of(bool has_refs, size_t bytes)
 {
@@ -40,15 +53,58 @@ static void GC_CALLBACK push_roots(void)
     GC_push_all(heap.mutator->roots, heap.mutator->roots_end);
 }
 
+/* An incremental collection would begin by the live bytes alone, whatever room there is. Like ours,
+ * let it begin with a third of that left. libgc counts only the blocks that are wholly free. */
+static void pace_by_the_room(void)
+{
+    if (incremental)
+        GC_set_min_bytes_allocd(heap_max(GC_get_heap_size() / 8, GC_get_free_bytes() / 3 * 2));
+}
+
+static void GC_CALLBACK note_full_collection(void)
+{
+    full_collection = true;
+}
+
 /* GC_EVENT_END does not come in incremental mode, and this event does. */
 static void GC_CALLBACK count_collection(GC_EventType event)
 {
-    if (event == GC_EVENT_RECLAIM_END)
-        heap_report(true, HM_UNKNOWN_BYTES, 0);
+    if (event != GC_EVENT_RECLAIM_END)
+        return;
+    heap_report(full_collection, HM_UNKNOWN_BYTES, 0);
+    full_collection = false;
+    pace_by_the_room();
+}
+
+/* The limit. */
+
+/* False if the system refuses so much at once. */
+static bool grow_to_the_limit(void)
+{
+    size_t spare_bytes = heap_excess(allowed_bytes, GC_get_obtained_from_os_bytes());
+    size_t bytes = spare_bytes / (BLOCK_BYTES + BLOCK_TABLE_BYTES) * BLOCK_BYTES;
+    bytes = bytes < LEAST_GROWTH_BYTES ? 0 : bytes;
+    GC_set_max_heap_size(GC_get_heap_size() + GC_get_unmapped_bytes() + bytes);
+    return !bytes || GC_expand_hp(bytes);
+}
+
+/* As far as whole blocks are free. To give up for want of one would wrong a heap with room in it.
+ */
+static void shrink_to_the_limit(void)
+{
+    size_t bytes = getpagesize();
+    while (GC_get_obtained_from_os_bytes() > allowed_bytes + LEAST_GROWTH_BYTES &&
+           GC_get_free_bytes() >= LEAST_GROWTH_BYTES) {
+        void *block = GC_malloc_atomic_uncollectable(bytes);
+        if (!block)
+            return;
+        madvise(block, bytes, MADV_DONTNEED);
+        allowed_bytes += bytes;
+    }
 }
 
 /* Gives up when ours would. libgc may collect more than once for one request. */
-static void watch_for_thrashing(void)
+static void follow_collections(void)
 {
     static GC_word collections;
     if (collections == GC_get_gc_no())
@@ -56,15 +112,34 @@ static void watch_for_thrashing(void)
     collections = GC_get_gc_no();
     heap.handed_bytes = GC_get_total_bytes();
     heap_filled();
+    if (!incremental) /* so the heap has been full, and its headers are all there */
+        grow_to_the_limit();
+}
+
+/* Allocation. */
+
+/* libgc falls back on its own size classes when the heap is full, and a collection would be no help
+ * if the free cells were all of another size. So the first object of each size asks for its class.
+ */
+static void *take_first(int kind, size_t bytes)
+{
+    void *cell = GC_generic_malloc(bytes, kind);
+    if (!cell)
+        return NULL;
+    class_bytes[bytes / 8] = GC_size(cell);
+    for (unsigned has_refs = 0; has_refs < 2; has_refs++)
+        heap.mutator->list_for[has_refs][bytes / 8] = list_of(has_refs, class_bytes[bytes / 8]);
+    return cell;
 }
 
 static void *take_small(bool has_refs, size_t bytes)
 {
-    void **list = &heap.mutator->free_lists[list_of(has_refs, bytes)];
-    if (!*list) {
-        size_t rounded = (bytes + GRANULE_BYTES - 1) / GRANULE_BYTES * GRANULE_BYTES;
-        GC_generic_malloc_many(rounded, has_refs ? GC_I_NORMAL : GC_I_PTRFREE, list);
-    }
+    int kind = has_refs ? GC_I_NORMAL : GC_I_PTRFREE;
+    if (!class_bytes[bytes / 8])
+        return take_first(kind, bytes);
+    void **list = &heap.mutator->free_lists[heap.mutator->list_for[has_refs][bytes / 8]];
+    if (!*list)
+        GC_generic_malloc_many(class_bytes[bytes / 8], kind, list);
     void **cell = *list;
     if (cell) {
         *list = *cell;
@@ -77,14 +152,17 @@ static void *allocate(const struct hm_layout *layout, bool zeroed)
 {
     if (heap.given_up)
         return NULL;
+    shrink_to_the_limit();
     size_t bytes = layout->cell_bytes;
     void *cell = bytes <= HM_SMALL_BYTES ? take_small(layout->refs, bytes)
                  : layout->refs          ? GC_malloc_ignore_off_page(bytes)
                                          : GC_malloc_atomic_ignore_off_page(bytes);
-    watch_for_thrashing();
+    follow_collections();
     /* libgc has cleared every object that it will scan. */
     return cell && zeroed && !layout->refs ? memset(cell, 0, bytes) : cell;
 }
+
+/* Setting up. */
 
 static const char *set_modes(void)
 {
@@ -104,13 +182,11 @@ static const char *set_modes(void)
 
 static void fix_heap_size(size_t limit_bytes)
 {
-    size_t bytes = heap_max(1, limit_bytes / (BLOCK_BYTES + BLOCK_TABLE_BYTES)) * BLOCK_BYTES;
-    GC_set_max_heap_size(bytes);
+    size_t fixed_bytes = GC_get_obtained_from_os_bytes() - GC_get_heap_size();
+    allowed_bytes = heap_min(limit_bytes, SIZE_MAX / 2) + fixed_bytes;
+    GC_set_dont_expand(grow_to_the_limit());
     GC_set_max_retries(1); /* or it gives up without a last collection */
-    if (bytes > GC_get_heap_size())
-        GC_set_dont_expand(GC_expand_hp(bytes - GC_get_heap_size()));
-    if (incremental) /* which paces itself by the live bytes, whatever room there is */
-        GC_set_min_bytes_allocd(bytes / 8);
+    pace_by_the_room();
 }
 
 static const char *start(struct hm_mutator *mutator)
@@ -127,11 +203,13 @@ static const char *start(struct hm_mutator *mutator)
     GC_set_no_dls(true);
     GC_set_dont_precollect(true);
     GC_set_warn_proc(GC_ignore_warn_proc);
+    setenv("GC_UNMAP_THRESHOLD", "0", false); /* or idle blocks would be faulted in again */
     GC_INIT();
     GC_clear_roots();
     GC_set_push_other_roots(push_roots);
     fix_heap_size(mutator->heap_bytes);
     const char *refusal = set_modes();
+    GC_set_start_callback(note_full_collection);
     GC_set_on_collection_event(count_collection);
     return refusal;
 }

@@ -1,6 +1,6 @@
 COLLECTOR_TESTS := $(BUILD)/tests/collectors
 COLLECTOR_HEADERS := $(wildcard harness/include/heapmark/*.h collectors/common/*.h)
-TEST_PRODUCTS += $(addprefix $(COLLECTOR_TESTS)/,mutator mutator-tsan concurrent-tsan.so)
+TEST_PRODUCTS += $(addprefix $(COLLECTOR_TESTS)/,mapper mutator mutator-tsan concurrent-tsan.so)
 
 $(COLLECTOR_TESTS)/mutator-tsan $(COLLECTOR_TESTS)/concurrent-tsan.so: OWN_FLAGS := -fsanitize=thread
 $(COLLECTOR_TESTS)/mutator $(COLLECTOR_TESTS)/mutator-tsan: tests/collectors/mutator.c \
@@ -11,6 +11,9 @@ $(COLLECTOR_TESTS)/concurrent-tsan.so: collectors/concurrent.c $(COLLECTOR_HEADE
 		$(patsubst %,collectors/common/%.c,cells cycle heap large pages worklist)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) $(PLUGIN_FLAGS) $(OWN_FLAGS) -shared $(filter %.c,$^) -o $@
+$(COLLECTOR_TESTS)/mapper: tests/collectors/mapper.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(PUBLIC_FLAGS) -fno-builtin $< -o $@
 
 # A broken collector wraps a real one: see broken.h.
 $(COLLECTOR_TESTS)/sound-%.o: collectors/%.c

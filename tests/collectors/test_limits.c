@@ -66,6 +66,15 @@ static void nodes_of_16_bytes_fit_three_times_their_size(void **state)
     run("semispace", trace, WORKER_PASS_TIME, 3 * live_bytes, RUN_OUT_OF_MEMORY);
 }
 
+static uint64_t footprint(const char *collector, const struct prepared *trace, uint64_t heap_bytes)
+{
+    uint64_t bare =
+        run(collector, trace, WORKER_BARE_MEMORY, 0, RUN_OK)->result.memory.peak_resident_bytes;
+    return run(collector, trace, WORKER_PASS_MEMORY, heap_bytes, RUN_OK)
+               ->result.memory.peak_resident_bytes -
+           bare;
+}
+
 static void the_footprint_stays_within_the_limit(void **state)
 {
     (void)state;
@@ -73,12 +82,9 @@ static void the_footprint_stays_within_the_limit(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(traces); i++) {
         uint64_t heap_bytes = 3 * traces[i]->facts.peak_live_bytes;
         for (const char *const *name = limited; *name; name++) {
-            uint64_t bare = run(*name, traces[i], WORKER_BARE_MEMORY, 0, RUN_OK)
-                                ->result.memory.peak_resident_bytes;
-            uint64_t peak = run(*name, traces[i], WORKER_PASS_MEMORY, heap_bytes, RUN_OK)
-                                ->result.memory.peak_resident_bytes;
             uint64_t constant = g_str_equal(*name, "bdwgc") ? 512 * KB : 256 * KB;
-            assert_in_range(peak - bare, heap_bytes / 4, heap_bytes + constant);
+            assert_in_range(footprint(*name, traces[i], heap_bytes), heap_bytes / 4,
+                            heap_bytes + constant);
         }
     }
 }
@@ -164,6 +170,25 @@ static void every_mode_of_bdwgc_keeps_the_data(void **state)
     run("bdwgc parallel=on GC_MARKERS=1", trace, WORKER_PASS_TIME, MB, RUN_SKIPPED);
 }
 
+static void bdwgc_gets_all_of_its_limit_and_pays_for_its_mark_stack(void **state)
+{
+    (void)state;
+    assert_in_range(footprint("bdwgc", workload("ring live=8M size=1M"), 32 * MB), 31 * MB,
+                    32 * MB + 512 * KB);
+    assert_in_range(footprint("bdwgc incremental=on pause=60s", workload("tree live=2M"), 6 * MB),
+                    3 * MB, 6 * MB + 512 * KB);
+}
+
+static void bdwgc_tells_partial_collections_from_full_ones(void **state)
+{
+    (void)state;
+    const struct prepared *trace = workload("requests live=1M");
+    struct worker_timing plain = timing("bdwgc", trace, 4 * MB);
+    assert_true(plain.collections >= 3 && plain.whole_heap_collections == plain.collections);
+    struct worker_timing partial = timing("bdwgc incremental=on", trace, 4 * MB);
+    assert_true(partial.whole_heap_collections < partial.collections / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +201,8 @@ int main(void)
         cmocka_unit_test(the_nursery_is_used_only_while_objects_die_in_it),
         cmocka_unit_test(old_objects_move_only_when_their_gaps_are_splinters),
         cmocka_unit_test(every_mode_of_bdwgc_keeps_the_data),
+        cmocka_unit_test(bdwgc_gets_all_of_its_limit_and_pays_for_its_mark_stack),
+        cmocka_unit_test(bdwgc_tells_partial_collections_from_full_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,19 +22,26 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    MOST_EARLY_MAPPINGS = 128
+    MOST_EARLY_MAPPINGS = 128,
+    MOST_MAPPINGS = 8192, /* no build of libgc takes more sets of roots */
 };
 
 static struct range {
     char *start, *end;
 } collector_code;
+
+/* The program's own, which are roots. Under the collector's lock. */
+static struct range mappings[MOST_MAPPINGS];
+static size_t mapping_count;
 
 static bool started;
 static pthread_key_t exit_key;
@@ -54,14 +61,67 @@ static bool is_programs_call(const char *caller)
     return started && (caller < collector_code.start || caller >= collector_code.end);
 }
 
+static struct range pages_of(void *start, size_t bytes)
+{
+    return (struct range){start, (char *)start + bytes + -bytes % getpagesize()};
+}
+
+static void *list_mapping(void *range)
+{
+    if (mapping_count < MOST_MAPPINGS)
+        mappings[mapping_count++] = *(struct range *)range;
+    return NULL;
+}
+
+/* Replaces the range by a mapping that overlaps it, which leaves the list; or returns NULL. */
+static void *unlist_mapping(void *argument)
+{
+    struct range *range = argument;
+    for (struct range *mapping = mappings; mapping < mappings + mapping_count; mapping++) {
+        if (mapping->start < range->end && range->start < mapping->end) {
+            *range = *mapping;
+            *mapping = mappings[--mapping_count];
+            return range;
+        }
+    }
+    return NULL;
+}
+
+static void add_roots(struct range range)
+{
+    if (range.start >= range.end)
+        return;
+    GC_call_with_alloc_lock(list_mapping, &range);
+    GC_add_roots(range.start, range.end);
+}
+
+/* libgc removes only whole sets of roots, and programs trim their mappings to align them. True if
+ * there were any. */
+static bool remove_roots(struct range gone)
+{
+    bool any = false;
+    GC_disable();
+    for (struct range old = gone; GC_call_with_alloc_lock(unlist_mapping, &old); old = gone) {
+        GC_remove_roots(old.start, old.end);
+        add_roots((struct range){old.start, gone.start});
+        add_roots((struct range){gone.end, old.end});
+        any = true;
+    }
+    GC_enable();
+    return any;
+}
+
 EXPORTED void *mmap(void *hint, size_t bytes, int access, int flags, int fd, off_t offset)
 {
     static void *next;
+    bool programs = is_programs_call(__builtin_return_address(0));
+    if (programs && (flags & MAP_FIXED))
+        remove_roots(pages_of(hint, bytes));
     char *start =
         ((typeof(&mmap))next_function("mmap", &next))(hint, bytes, access, flags, fd, offset);
-    if (start != MAP_FAILED && (flags & MAP_ANONYMOUS) && (access & PROT_WRITE) &&
-        !(flags & (MAP_STACK | MAP_NORESERVE)) && is_programs_call(__builtin_return_address(0)))
-        GC_add_roots(start, start + bytes);
+    if (programs && start != MAP_FAILED && (flags & MAP_ANONYMOUS) && (access & PROT_WRITE) &&
+        !(flags & (MAP_STACK | MAP_NORESERVE)))
+        add_roots(pages_of(start, bytes));
     return start;
 }
 
@@ -71,8 +131,27 @@ EXPORTED int munmap(void *start, size_t bytes)
 {
     static void *next;
     if (is_programs_call(__builtin_return_address(0)))
-        GC_remove_roots(start, (char *)start + bytes);
+        remove_roots(pages_of(start, bytes));
     return ((typeof(&munmap))next_function("munmap", &next))(start, bytes);
+}
+
+EXPORTED void *mremap(void *old, size_t old_bytes, size_t bytes, int flags, ...)
+{
+    static void *next;
+    va_list rest;
+    va_start(rest, flags);
+    void *wanted = flags & MREMAP_FIXED ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    typeof(&mremap) remap = next_function("mremap", &next);
+    if (!started)
+        return remap(old, old_bytes, bytes, flags, wanted);
+    GC_disable(); /* while the pointers in it are no roots */
+    bool were_roots = remove_roots(pages_of(old, old_bytes));
+    void *start = remap(old, old_bytes, bytes, flags, wanted);
+    if (were_roots)
+        add_roots(start == MAP_FAILED ? pages_of(old, old_bytes) : pages_of(start, bytes));
+    GC_enable();
+    return start;
 }
 
 /* A thread that blocked the signal which stops it for a collection would hang them all. */
@@ -103,15 +182,29 @@ struct thread_start {
     void *value;
 };
 
-static void *run_thread(void *argument)
+static void *set_stack_base(void *stack)
+{
+    GC_set_stackbottom(NULL, stack);
+    return NULL;
+}
+
+/* The thread's TLS lies beyond its first frame. Asking how far allocates, which only a registered
+ * thread may do. */
+static void *run_registered(struct GC_stack_base *frame, void *argument)
 {
     struct thread_start *start = argument;
     struct GC_stack_base stack;
-    hear_the_collector();
-    GC_get_stack_base(&stack);
-    GC_register_my_thread(&stack);
+    GC_register_my_thread(frame);
+    if (GC_get_stack_base(&stack) == GC_SUCCESS)
+        GC_call_with_alloc_lock(set_stack_base, &stack);
     pthread_setspecific(exit_key, (void *)1);
     return start->value = start->routine(start->value);
+}
+
+static void *run_thread(void *argument)
+{
+    hear_the_collector();
+    return GC_call_with_stack_base(run_registered, argument);
 }
 
 /* Waits for the last round of destructors, since the program's own may still allocate. */
@@ -129,7 +222,10 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     static void *next;
     typeof(&pthread_create) create = next_function("pthread_create", &next);
     if (is_programs_call(__builtin_return_address(0))) {
-        GC_allow_register_threads();
+        /* It starts the markers under libgc's lock, and that allocates. Only the first time is
+         * the lock not yet in use. */
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, GC_allow_register_threads);
         struct thread_start *start = GC_malloc_uncollectable(sizeof *start);
         if (!start)
             return EAGAIN;
@@ -220,7 +316,7 @@ const char *shim_start(const struct hm_plugin *plugin, struct hm_allocator *oper
         return "incremental=on protects pages, which makes a program's system calls fail";
     GC_set_warn_proc(GC_ignore_warn_proc);
     for (size_t i = 0; i < count; i++)
-        GC_add_roots(anonymous[i].start, anonymous[i].end);
+        add_roots(anonymous[i]);
     pthread_key_create(&exit_key, leave_thread);
     started = true;
     *operations = (struct hm_allocator){.thread_safe = true,
