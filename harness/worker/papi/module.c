@@ -2,22 +2,31 @@
  * PAPI lists events that a virtual machine cannot count, so the only test is to count with them.
  * Events that do not fit together go to different runs; none is ever multiplexed. Each thread has
  * its own event set, as inheriting one is unreliable.
+ *
+ * PAPI counts in user mode unless an event's name says otherwise.
  */
 #include "worker/papi/module.h"
 
+#include <errno.h>
+#include <locale.h>
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 static const struct worker_request *request;
 static __thread int thread_set = PAPI_NULL;
+static __thread bool on_main_thread;
+static bool
+    main_thread_only; /* the events are the whole machine's, so threads would multiply them */
 
 static const char *failure(int code)
 {
     static char text[WORKER_REASON_BYTES];
     if (code == PAPI_OK)
         return NULL;
-    snprintf(text, sizeof text, "PAPI says \"%s\"", PAPI_strerror(code));
+    const char *cause = code == PAPI_ESYS ? strerrordesc_np(errno) : PAPI_strerror(code);
+    snprintf(text, sizeof text, "PAPI says \"%s\"", cause ? cause : "unknown error");
     return text;
 }
 
@@ -29,9 +38,11 @@ static unsigned long thread_id(void)
 static const char *open_papi(const struct worker_request *wanted)
 {
     request = wanted;
+    on_main_thread = true;
     int version = PAPI_library_init(PAPI_VER_CURRENT);
     if (version != PAPI_VER_CURRENT)
-        return version < 0 ? failure(version) : "PAPI has changed since heapmark was built";
+        return version < 0 && version != PAPI_EINVAL ? failure(version)
+                                                     : "PAPI has changed since heapmark was built";
     return failure(PAPI_thread_init(thread_id));
 }
 
@@ -41,13 +52,28 @@ static void discard_set(int *set)
     PAPI_destroy_eventset(set);
 }
 
+/* These happen only in the kernel, and in user mode would always read 0. */
+static bool is_kernel_event(const char *name)
+{
+    return (strcasestr(name, "SWITCHES") || strcasestr(name, "MIGRATIONS") ||
+            strcasecmp(name, "perf::CS") == 0 || strcasecmp(name, "CS") == 0) &&
+           !strchr(name, '=');
+}
+
+static int add_event(int set, const char *name)
+{
+    char whole[WORKER_EVENT_NAME_BYTES + sizeof ":u=1:k=1"];
+    snprintf(whole, sizeof whole, "%s%s", name, is_kernel_event(name) ? ":u=1:k=1" : "");
+    return PAPI_add_named_event(set, whole);
+}
+
 /* `events` has a bit for each event of the request to add. */
 static int make_set(int *set, unsigned events)
 {
     int code = PAPI_create_eventset(set);
     for (unsigned i = 0; code == PAPI_OK && i < request->event_count; i++)
         if (events >> i & 1)
-            code = PAPI_add_named_event(*set, request->events[i]);
+            code = add_event(*set, request->events[i]);
     return code;
 }
 
@@ -60,7 +86,9 @@ static int try_together(unsigned events)
         code = PAPI_start(set);
     if (code == PAPI_OK)
         code = PAPI_stop(set, counts);
+    int cause = errno;
     discard_set(&set);
+    errno = cause;
     return code;
 }
 
@@ -80,11 +108,11 @@ static const char *why_not(int code)
 static const char *plan_events(struct worker_event_plan *plan)
 {
     unsigned groups[WORKER_EVENTS] = {0};
-    int first_failure = PAPI_OK;
+    const char *first_failure = NULL;
     for (unsigned i = 0; i < request->event_count; i++) {
         int code = try_together(1U << i), group = 0;
         if (code != PAPI_OK) {
-            first_failure = first_failure == PAPI_OK ? code : first_failure;
+            first_failure = first_failure ? first_failure : why_not(code);
             continue;
         }
         while (groups[group] && try_together(groups[group] | 1U << i) != PAPI_OK)
@@ -92,17 +120,33 @@ static const char *plan_events(struct worker_event_plan *plan)
         groups[group] |= 1U << i;
         plan->group[i] = group;
     }
-    return first_failure == PAPI_OK ? NULL : why_not(first_failure);
+    return first_failure;
+}
+
+/* A thread is started by the worker's C library, so this one's tables of letters are not yet set
+ * up for it; uselocale does that. A set's events are all of one component. */
+static int enter_thread(void)
+{
+    uselocale(LC_GLOBAL_LOCALE);
+    int code = make_set(&thread_set, ~0U);
+    if (code == PAPI_OK && on_main_thread)
+        main_thread_only =
+            PAPI_get_eventset_component(thread_set) != PAPI_get_component_index("perf_event");
+    return code;
 }
 
 static const char *start_counting(void)
 {
-    int code = thread_set == PAPI_NULL ? make_set(&thread_set, ~0U) : PAPI_OK;
+    if (main_thread_only && !on_main_thread)
+        return NULL;
+    int code = thread_set == PAPI_NULL ? enter_thread() : PAPI_OK;
     return failure(code == PAPI_OK ? PAPI_start(thread_set) : code);
 }
 
 static const char *stop_counting(uint64_t totals[WORKER_EVENTS])
 {
+    if (thread_set == PAPI_NULL)
+        return NULL;
     long long counts[WORKER_EVENTS];
     int code = PAPI_stop(thread_set, counts);
     for (unsigned i = 0; code == PAPI_OK && i < request->event_count; i++)
