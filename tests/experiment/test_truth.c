@@ -146,6 +146,24 @@ static void the_code_of_a_library_on_tmpfs_is_no_footprint(void **state)
                     on_disk - 65536, on_disk + 65536);
 }
 
+/* Of two neighbouring sizes, one makes the null fall on the C library's call for a new thread. */
+static void a_null_while_a_thread_starts_is_out_of_memory(void **state)
+{
+    (void)state;
+    for (unsigned extra = 0; extra < 2; extra++) {
+        g_autoptr(GString) trace = g_string_new("heapmark trace 1\nrecorded\n");
+        g_string_append(trace, extra ? "g999 = new bytes 8\n" : "");
+        for (unsigned i = 0; i <= 300; i++)
+            g_string_append_printf(trace, "thread %u\ng%u = new bytes 8\n", i, i);
+        scratch_file(extra ? "odd" : "even", trace->str);
+    }
+    const char *out = EXPECT(0, "run", "-m", (KNOWN_PLAIN " QUIRK=exhausts"), "-w", "./odd", "-w",
+                             "./even", "--passes=verify", "-o", "threads")
+                          .out;
+    assert_int_equal(COUNT("threads", "status", "out-of-memory"), 2);
+    assert_contains(out, "no memory for the C library to start a thread");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +175,7 @@ int main(void)
         cmocka_unit_test(footprint_is_the_managers_own),
         cmocka_unit_test(memory_taken_before_main_counts),
         cmocka_unit_test(the_code_of_a_library_on_tmpfs_is_no_footprint),
+        cmocka_unit_test(a_null_while_a_thread_starts_is_out_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "worker/pages.h"
 #include "worker/program.h"
 #include "worker/threads/cores.h"
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -50,8 +51,13 @@ void crew_start(struct member *member, void *(*run)(void *member))
     pthread_attr_init(&attributes);
     pthread_attr_setstack(&attributes, member->stack, STACK_BYTES);
     member->alive = true;
+    /* The C library takes a thread's tables from the manager, and asserts this errno after a null.
+     * It then gives EAGAIN, as for a limit on threads; but that would have changed errno. */
+    errno = ENOMEM;
     int error =
         cores_start_thread(member - crew.members, &member->thread, &attributes, run, member);
+    if (error == ENOMEM || (error == EAGAIN && errno == ENOMEM))
+        worker_end(WORKER_OUT_OF_MEMORY, "it had no memory for the C library to start a thread");
     if (error)
         worker_end(WORKER_FAILED, "cannot start a thread of the trace: %s", strerrordesc_np(error));
     pthread_attr_destroy(&attributes);
