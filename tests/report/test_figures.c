@@ -181,6 +181,10 @@ static void sweeps_are_plotted_against_their_setting(void **state)
     assert_contains(text_of("sweeps/figures/t4-m-k-time.dat"),
                     "\n524288\t30000000\n1048576\t40000000\n");
     assert_contains(text_of("sweeps/figures/t4-heap.dat"), "gc\n2\t70000000\n3\t50000000\n");
+    const char *shade = strstr(text_of("sweeps/figures/t4-heap.dat"), "out of memory");
+    assert_non_null(shade);
+    assert_true(g_ascii_strtod(g_strrstr(shade, "\n1\t") + 3, NULL) > 70 * MS);
+    assert_contains(text_of("sweeps/figures/t4-m-k-time.dat"), "gc 3x\n");
 }
 
 static size_t page_bytes_with_pauses(unsigned count)
@@ -207,7 +211,7 @@ static void building_again_leaves_nothing_stale_and_spares_a_users_files(void **
     (void)state;
     assert_done(HEAPMARK("report", MAKE_UP("again", {"w", "a", MS}, {"v", "a", MS})));
     scratch_file("again/figures/mine.gp", text_of("again/figures/w-throughput.gp"));
-    assert_done(HEAPMARK("report", "--no-export", MAKE_UP("again", {"w", "a", MS})));
+    assert_done(HEAPMARK("report", "--no-export", MAKE_UP("again", {"w", "a", 2 * MS})));
     assert_false(exists("again/figures/v-throughput.svg") ||
                  exists("again/figures/w-throughput.pdf") || exists("again/tables/w-results.tex"));
     assert_true(exists("again/figures/mine.gp"));

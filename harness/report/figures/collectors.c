@@ -30,6 +30,51 @@ static void draw_manager(struct figure *figure, const struct tested_workload *wo
             figure_point(figure, heap_over_live(result), result->medians[AIM_TIME].value);
 }
 
+static const struct result *first_result(const struct tested_workload *workload,
+                                         const struct tested_manager *manager)
+{
+    EACH (const struct result, result, workload->results)
+        if (result->manager == manager)
+            return result;
+    return NULL;
+}
+
+static bool ran_out(const struct result *result)
+{
+    return result->heap && result->status == STATUS_OUT_OF_MEMORY;
+}
+
+/* How many of those before it ran out of the same heap. */
+static unsigned place_in_stack(const struct result *result)
+{
+    unsigned place = 0;
+    EACH (const struct result, other, result->workload->results) {
+        if (other == result)
+            break;
+        place += ran_out(other) && other->heap_bytes == result->heap_bytes;
+    }
+    return place;
+}
+
+/* These have no time, so they stand in a band above all that has one. */
+static void draw_exhausted(struct figure *figure, const struct tested_workload *workload)
+{
+    double top = figure->y.most, step = pow(fmax(top / figure->y.least_positive, 1.5), 0.06);
+    bool banded = false;
+    EACH (const struct result, result, workload->results) {
+        if (!ran_out(result) || !(top > 0))
+            continue;
+        if (!banded)
+            figure_shade_from(figure, 'y', top * step, "out of memory");
+        banded = true;
+        bool named = featured_result(workload, result->manager) ||
+                     result != first_result(workload, result->manager);
+        figure_layer(figure, MARK_DOTS, look_of(result->manager),
+                     named ? NULL : result->manager->label);
+        figure_point(figure, heap_over_live(result), top * pow(step, 2 + place_in_stack(result)));
+    }
+}
+
 static bool sweeps_heaps(const struct tested_workload *workload)
 {
     const struct tested_manager *previous = NULL;
@@ -49,18 +94,23 @@ void draw_heap_curves(struct page *page, const struct tested_workload *workload)
         "heap",
         "Time against heap size",
         "A collector's line joins the heap limits at which it finished; a manager with no limit "
-        "is a point at its peak footprint. Bars are 95% intervals.",
+        "is a point at its peak footprint. Bars are 95% intervals. A marker in the shade is a "
+        "limit that was too small, and has no time.",
         {"heap over peak live bytes", UNIT_RATIO, AXIS_LOG},
         {"time", UNIT_NS, AXIS_LOG},
     });
     GArray *heaps = values_new();
-    EACH (const struct result, result, workload->results)
+    bool any_ran_out = false;
+    EACH (const struct result, result, workload->results) {
         values_add(heaps, heap_over_live(result));
+        any_ran_out |= ran_out(result);
+    }
     figure->x.limit = outlier_limit(heaps, AXIS_LOG);
-    figure->y.limit = limit_of_medians(workload->results, AIM_TIME, AXIS_LOG);
+    figure->y.limit = any_ran_out ? 0 : limit_of_medians(workload->results, AIM_TIME, AXIS_LOG);
     figure->height_pt = 170;
     EACH (const struct tested_manager, manager, page->results->managers)
         draw_manager(figure, workload, manager);
+    draw_exhausted(figure, workload);
     page_figure(page, figure);
 }
 

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_OTHERS = 6
+};
+
 struct step {
     const json_t *record; /* of the workload or the manager */
     char *text;
@@ -194,11 +198,38 @@ static void draw_workload_sweep(const struct figure_plan *plan, const struct vie
     draw_lines(view->page, plan, lines, draw_workload_backdrop, draw_workload_line);
 }
 
+static bool in_sweep(const struct view *view, const struct result *result)
+{
+    return belongs(view->sweep, result->manager->record);
+}
+
+/* The setting means nothing to the other managers, so each is a level line: the baseline, and the
+ * best of the rest. */
+static void draw_others(struct figure *figure, const struct view *view)
+{
+    g_autoptr(Ranking) ranking = rank_workload(view->workload, view->aim);
+    unsigned drawn = 0;
+    EACH (const struct entrant, entrant, ranking->entrants) {
+        const struct result *result = entrant->first;
+        if (!entrant->ranked || in_sweep(view, result) ||
+            result != featured_result(view->workload, result->manager) ||
+            (!result->manager->baseline && drawn++ >= MOST_OTHERS))
+            continue;
+        struct look look = look_of(result->manager);
+        look.dash = 2;
+        figure_layer(figure, MARK_LINE, look, result->label);
+        for (int end = 0; end < 2; end++)
+            figure_point(figure, axis_value(&figure->x, end ? 0.985 : 0.015),
+                         result->medians[view->aim].value);
+    }
+}
+
 /* One line, on which each step keeps the look of its manager. */
 static void draw_manager_sweep(const struct figure_plan *plan, const struct view *view)
 {
     struct figure *figure = figure_new(plan);
     label_steps(figure, view->sweep);
+    draw_others(figure, view);
     draw_steps(figure, NULL, (struct look){COLOUR_GUIDE}, NULL);
     for (unsigned i = 0; i < view->sweep->steps->len; i++) {
         const struct result *result = result_at(view, NULL, i);
@@ -221,7 +252,8 @@ static void draw_view(const struct view *view)
         name,
         title,
         view->workload
-            ? "Lower is better. Each point is a median, and each bar its 95% interval."
+            ? "Lower is better. Each point is a median, and each bar its 95% interval. Dashed "
+              "lines are the baseline and the best of the managers that are not swept."
             : "Lower is better. Points are medians, and bars 95% intervals. Each step is a trace "
               "of its own, measured at another time, so compare the lines before their slopes.",
         sweep_axis(sweep),
