@@ -2,12 +2,17 @@
 
 #include "analysis/measures.h"
 
+#define MISSES_THAT_MATTER 1e-4 /* for each instruction */
+
 const struct tested_workload *find_counterpart(const struct tested_workload *workload,
                                                const struct results *other)
 {
     const struct tested_workload *found =
         g_hash_table_lookup(other->workloads_by_label, workload->label);
-    static const char *const identity[] = {"hash", "command", "load"};
+    /* A command's program may be rebuilt: that is the change to be judged. */
+    bool inputs_known = found && json_object_get(found->record, "inputs_hash") &&
+                        json_object_get(workload->record, "inputs_hash");
+    const char *const identity[] = {inputs_known ? "inputs_hash" : "hash", "command", "load"};
     for (size_t i = 0; found && i < G_N_ELEMENTS(identity); i++)
         if (records_differ(found->record, workload->record, identity[i]))
             return NULL;
@@ -28,7 +33,8 @@ static bool can_be_reference(const struct tested_workload *old, const struct res
            !records_differ(before->manager->record, result->manager->record, "settings");
 }
 
-/* The baseline, unless that is what changed. A manager cannot be its own and only reference. */
+/* The baseline, unless that is what changed. A manager cannot be its own and only reference, and
+ * a rebuilt program moves every manager. */
 static const struct result *choose_reference(const struct tested_workload *old,
                                              const struct tested_workload *new)
 {
@@ -39,7 +45,7 @@ static const struct result *choose_reference(const struct tested_workload *old,
         if (!reference && can_be_reference(old, result))
             reference = result;
     }
-    return common > 1 ? reference : NULL;
+    return common > 1 && !records_differ(old->record, new->record, "hash") ? reference : NULL;
 }
 
 static struct estimate change_ratio(const struct change *change, enum aim aim)
@@ -50,6 +56,15 @@ static struct estimate change_ratio(const struct change *change, enum aim aim)
     g_autoptr(GArray) old =
         result_logs(change->old, same_in(change->old->workload, reference), aim_measures[aim]);
     return unpaired_ratio((double *)new->data, new->len, (double *)old->data, old->len);
+}
+
+/* Counts that are both 0 have not changed. */
+static double simulated_ratio(const struct change *change, enum simulated kind)
+{
+    double old = simulated_count(change->old, kind), new = simulated_count(change->new, kind);
+    if (g_strcmp0(simulated_by(change->old), simulated_by(change->new)) != 0)
+        return NAN;
+    return new == old ? 1 : new / old;
 }
 
 GArray *results_changes(const struct results *old, const struct results *new, bool use_reference)
@@ -66,6 +81,8 @@ GArray *results_changes(const struct results *old, const struct results *new, bo
                 continue;
             for (unsigned aim = 0; aim < CHANGE_AIMS; aim++)
                 change.ratios[aim] = change_ratio(&change, aim);
+            for (enum simulated kind = 0; kind < SIMULATED_KINDS; kind++)
+                change.simulated[kind] = simulated_ratio(&change, kind);
             g_array_append_val(changes, change);
         }
     }
@@ -83,4 +100,18 @@ bool change_exceeds(const struct change *change, enum aim aim, double limit)
     double low = aim == AIM_FOOTPRINT && isnan(ratio.low) ? ratio.least : ratio.low;
     return !(aim == AIM_TIME && change->reference == change->new) && ratio.value > limit &&
            low > fmin(limit, TIE_MARGIN);
+}
+
+bool change_exceeds_simulated(const struct change *change, enum simulated kind, double limit)
+{
+    double more = simulated_count(change->new, kind) - simulated_count(change->old, kind);
+    return change->simulated[kind] > limit &&
+           (kind == SIMULATED_INSTRUCTIONS ||
+            more > MISSES_THAT_MATTER * simulated_count(change->old, SIMULATED_INSTRUCTIONS));
+}
+
+bool change_lost_simulated(const struct change *change)
+{
+    return !isnan(simulated_count(change->old, SIMULATED_INSTRUCTIONS)) &&
+           simulated_by(change->new) && isnan(change->simulated[SIMULATED_INSTRUCTIONS]);
 }

@@ -4,7 +4,7 @@
 #ifndef ANALYSIS_CHANGES_H
 #define ANALYSIS_CHANGES_H
 
-#include "analysis/results.h"
+#include "analysis/simulated.h"
 
 enum {
     CHANGE_AIMS = AIM_FOOTPRINT + 1
@@ -15,6 +15,7 @@ struct change {
     const struct result *old, *new;
     const struct result *reference; /* of the new results; NULL if times are taken as they are */
     struct estimate ratios[CHANGE_AIMS]; /* new over old */
+    double simulated[SIMULATED_KINDS];   /* the same; NAN unless one simulator gave both */
 };
 
 /*
@@ -34,5 +35,12 @@ bool change_is_failure(const struct change *change);
  * worse; a footprint with too few runs for an interval must be worse in every pair of runs. The
  * reference's own time only tells of the day. */
 bool change_exceeds(const struct change *change, enum aim aim, double limit);
+
+/* A simulated count is up by more than `limit`. Misses must also be up by one in 10,000
+ * instructions, since any rebuild moves a handful. */
+bool change_exceeds_simulated(const struct change *change, enum simulated kind, double limit);
+
+/* It still finishes, but its simulated instructions can no longer be held against the old. */
+bool change_lost_simulated(const struct change *change);
 
 #endif

@@ -83,6 +83,22 @@ struct estimate result_ratio(const struct result *result, const struct result *r
     return paired_ratio((double *)logs->data, logs->len);
 }
 
+double result_detectable_ratio(const struct result *result)
+{
+    return result == result->workload->baseline ? NAN : detectable_ratio(result->ratios[AIM_TIME]);
+}
+
+double workload_detectable_ratio(const struct tested_workload *workload)
+{
+    g_autoptr(GArray) ratios = g_array_new(false, false, sizeof(double));
+    EACH (const struct result, result, workload->results) {
+        double ratio = result_detectable_ratio(result);
+        if (!isnan(ratio))
+            g_array_append_val(ratios, ratio);
+    }
+    return quantile((double *)ratios->data, ratios->len, 0.5);
+}
+
 const struct run *result_typical_run(const struct result *result, enum aim aim)
 {
     const struct run *typical = NULL;

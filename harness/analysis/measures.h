@@ -30,6 +30,10 @@ double result_counter(const struct result *result, const char *label);
 struct estimate result_ratio(const struct result *result, const struct result *reference,
                              struct measure measure);
 
+/* The detectable_ratio of its time to the baseline's, and the median of those on a workload. */
+double result_detectable_ratio(const struct result *result);
+double workload_detectable_ratio(const struct tested_workload *workload);
+
 /* The measure in each run that has it, as doubles. */
 GArray *result_samples(const struct result *result, struct measure measure);
 

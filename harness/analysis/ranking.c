@@ -85,6 +85,36 @@ struct estimate ranking_ratio(const struct ranking *ranking, const struct entran
     return geometric_mean((struct estimate *)ratios->data, ratios->len);
 }
 
+static void sort(struct ranking *ranking)
+{
+    g_ptr_array_sort(ranking->entrants, by_rank);
+}
+
+static bool outlasted_baseline(const struct ranking *ranking, const struct entrant *entrant,
+                               enum aim aim)
+{
+    EACH (const struct tested_workload, workload, ranking->workloads) {
+        const struct result *result = result_on(workload, entrant);
+        if (result->medians[aim].rounds > result->ratios[aim].rounds)
+            return true;
+    }
+    return false;
+}
+
+/* A baseline that was far behind has stopped early, and ratios to it leave out the later rounds. */
+static void rescore_against_leader(struct ranking *ranking, enum aim aim)
+{
+    const struct entrant *leader = ranking->ranked > 1 ? ranking->entrants->pdata[0] : NULL;
+    if (!leader || isnan(leader->ratio.value) || !outlasted_baseline(ranking, leader, aim))
+        return;
+    double scale = leader->score;
+    EACH (struct entrant, entrant, ranking->entrants) {
+        double ratio = entrant->ranked ? ranking_ratio(ranking, entrant, leader, aim).value : NAN;
+        entrant->score = isnan(ratio) ? entrant->score : scale * ratio;
+    }
+    sort(ranking);
+}
+
 /* Without an interval, an entrant is behind only if it lost every round by more than the margin. */
 static void hold_against(const struct ranking *ranking, struct entrant *entrant,
                          const struct entrant *winner, enum aim aim)
@@ -108,7 +138,8 @@ static struct ranking *rank(struct ranking *ranking, enum aim aim)
     EACH (struct entrant, entrant, ranking->entrants)
         score(ranking, entrant, aim);
     settle_scores(ranking);
-    g_ptr_array_sort(ranking->entrants, by_rank);
+    sort(ranking);
+    rescore_against_leader(ranking, aim);
     EACH (struct entrant, entrant, ranking->entrants)
         if (entrant->ranked) {
             hold_against(ranking, entrant, ranking->entrants->pdata[0], aim);

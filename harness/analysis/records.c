@@ -211,6 +211,8 @@ static bool add_run(struct results *results, json_t *record, GError **error)
         return refuse(error, "this run's status is missing or unknown");
     if (pass == PASS_COUNT && string_at(record, "pass"))
         return true;
+    if (pass == PASS_SIMULATED) /* failing under valgrind says nothing against a manager */
+        status = STATUS_OK;
 
     struct result *result = result_of_run(workload, manager, record);
     result->locked |= json_is_true(json_object_get(record, "locked"));

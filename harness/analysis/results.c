@@ -5,7 +5,8 @@
 
 #include "analysis/measures.h"
 
-const char *const pass_names[] = {"verify", "time", "counters", "memory", "latency", NULL};
+const char *const pass_names[] = {"verify",  "time",      "counters", "memory",
+                                  "latency", "simulated", NULL};
 const char *const status_names[] = {"ok",      "skipped", "timeout", "out-of-memory",
                                     "crashed", "wrong",   NULL};
 

@@ -31,6 +31,7 @@ enum pass {
     PASS_COUNTERS,
     PASS_MEMORY,
     PASS_LATENCY,
+    PASS_SIMULATED, /* its runs are kept even if they failed, and never fail the result */
     PASS_COUNT,
 };
 

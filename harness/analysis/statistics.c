@@ -12,6 +12,7 @@
 
 #define TAIL 0.025
 #define NORMAL_TAIL_SIGMAS 1.959963984540054
+#define FOUR_IN_FIVE_SIGMAS 0.8416212335729143
 
 enum {
     EXACT_SIGNED_RANK_ROUNDS = 200,
@@ -233,4 +234,12 @@ enum verdict ratio_verdict(struct estimate ratio)
     if (ratio.low > TIE_MARGIN)
         return VERDICT_HIGHER;
     return ratio.high < 1 / TIE_MARGIN ? VERDICT_LOWER : VERDICT_TIE;
+}
+
+/* The estimate must pass the margin by half the interval's width, and does so 4 times in 5 if the
+ * truth lies a further 0.84 standard errors out. */
+double detectable_ratio(struct estimate ratio)
+{
+    double half_width = log(ratio.high / ratio.low) / 2;
+    return TIE_MARGIN * exp(half_width * (1 + FOUR_IN_FIVE_SIGMAS / NORMAL_TAIL_SIGMAS));
 }

@@ -53,4 +53,7 @@ struct estimate estimate_inverse(struct estimate estimate);
 /* Lower or higher only if the whole interval lies beyond the margin. */
 enum verdict ratio_verdict(struct estimate ratio);
 
+/* The true ratio that rounds as many and as noisy as these would show 4 times in 5. */
+double detectable_ratio(struct estimate ratio);
+
 #endif

@@ -11,3 +11,4 @@ $(BUILD)/obj/harness/experiment/machine.o: OWN_FLAGS := \
 
 include harness/worker/papi/build.mk
 include harness/preload/witness/build.mk
+include harness/worker/simulated/build.mk

@@ -1,20 +1,15 @@
 #include "experiment/comparison.h"
 
 #include "experiment/heap.h"
+#include "experiment/simulator.h"
 
 #include <math.h>
 
 enum {
-    USUAL_ROUNDS = 20,
-    FEWEST_ROUNDS = 10,
-    ROUNDS_FOR_A_VERDICT = 6,
-    REPEATS_FAR_BEHIND = 3, /* enough for a median */
-    FAR_BEHIND_TIMES = 4,
+    USUAL_REPEATS = 6,  /* enough for an interval */
+    SIMULATED_RUNS = 2, /* the second shows that the counts repeat */
     USUAL_SEARCH_RUNS = 10,
 };
-
-#define ROUNDS_BUDGET_NS 60e9
-#define COSTLY_RUN_NS 100e6
 
 static bool same_cell(const struct cell *a, const struct cell *b)
 {
@@ -64,7 +59,7 @@ struct comparison *comparison_new(const struct plan *plan, const struct workload
                                       workload,
                                       in_time,
                                       counter_groups - in_time,
-                                      plan->rounds ? plan->rounds : USUAL_ROUNDS,
+                                      plan->rounds ? plan->rounds : STOPPING_USUAL_ROUNDS,
                                       g_array_new(false, false, sizeof(struct cell))};
     for (unsigned i = 0; i < managers->len; i++)
         add_cells(comparison, managers->pdata[i]);
@@ -82,7 +77,20 @@ static unsigned repeats_of(const struct comparison *comparison, const struct cel
 {
     if (comparison->plan->repeats)
         return comparison->plan->repeats;
-    return cell->far_behind ? REPEATS_FAR_BEHIND : MIN(comparison->rounds, ROUNDS_FOR_A_VERDICT);
+    return stopping_repeats(&cell->pace, MIN(comparison->rounds, USUAL_REPEATS));
+}
+
+static bool is_timed(const struct comparison *comparison)
+{
+    return !(comparison->plan->omitted_passes >> PLAN_TIME & 1);
+}
+
+static unsigned simulated_runs(const struct comparison *comparison, const struct cell *cell)
+{
+    if (cell->unsimulable)
+        return cell->runs[PLAN_SIMULATED];
+    bool wanted = plan_simulates(comparison->plan) && (!cell->floor || is_timed(comparison));
+    return wanted ? SIMULATED_RUNS : 0;
 }
 
 unsigned comparison_runs(const struct comparison *comparison, const struct cell *cell,
@@ -92,6 +100,8 @@ unsigned comparison_runs(const struct comparison *comparison, const struct cell 
         return cell->runs[pass];
     if (comparison->plan->omitted_passes >> (pass == PLAN_COUNTERS ? PLAN_TIME : pass) & 1)
         return 0;
+    if (pass == PLAN_SIMULATED)
+        return simulated_runs(comparison, cell);
     if (cell->floor && pass != PLAN_TIME && pass != PLAN_LATENCY)
         return 0;
     switch (pass) {
@@ -101,7 +111,8 @@ unsigned comparison_runs(const struct comparison *comparison, const struct cell 
     case PLAN_VERIFY:
         return 1;
     case PLAN_TIME:
-        return cell->far_behind ? ROUNDS_FOR_A_VERDICT : comparison->rounds;
+        return comparison->plan->rounds ? comparison->plan->rounds
+                                        : stopping_rounds(&cell->pace, comparison->rounds);
     case PLAN_COUNTERS:
         return repeats_of(comparison, cell) * comparison->groups_apart;
     default:
@@ -109,32 +120,49 @@ unsigned comparison_runs(const struct comparison *comparison, const struct cell 
     }
 }
 
-void comparison_count(struct cell *cell, enum plan_pass pass, const struct sample *sample)
+void comparison_count(const struct comparison *comparison, struct cell *cell, enum plan_pass pass,
+                      const struct sample *sample)
 {
     cell->runs[pass]++;
     cell->elapsed_ns[pass] += sample->elapsed_ns;
-    cell->stopped = sample->status != RUN_OK && pass != PLAN_SEARCH;
-    if (pass == PLAN_TIME && !cell->stopped) {
-        cell->best_ns =
-            cell->runs[pass] == 1 ? sample->time_ns : MIN(cell->best_ns, sample->time_ns);
-        cell->worst_ns = MAX(cell->worst_ns, sample->time_ns);
-    }
+    if (sample->status != RUN_OK && pass == PLAN_SIMULATED)
+        cell->unsimulable = true;
+    else if (sample->status != RUN_OK)
+        cell->stopped = pass != PLAN_SEARCH;
+    else if (pass == PLAN_TIME)
+        pace_add(&cell->pace, sample->time_ns, sample->elapsed_ns);
+    else if (pass == PLAN_VERIFY && !is_timed(comparison))
+        pace_add(&cell->pace, sample->elapsed_ns, sample->elapsed_ns);
 }
 
-void comparison_end_round(struct comparison *comparison, unsigned round)
+/* The report takes a baseline with several heaps at the largest in which it ran. */
+static struct cell *baseline_cell(const struct comparison *comparison)
 {
-    if (comparison->plan->rounds || round != ROUNDS_FOR_A_VERDICT)
-        return;
-    const struct cell *baseline = comparison_cell(comparison, 0);
-    double round_ns = 1;
+    struct cell *baseline = NULL;
     for (unsigned i = 0; i < comparison->cells->len; i++) {
         struct cell *cell = comparison_cell(comparison, i);
-        double run_ns = (double)cell->elapsed_ns[PLAN_TIME] / round;
-        cell->far_behind = !baseline->stopped && run_ns > COSTLY_RUN_NS &&
-                           cell->best_ns > FAR_BEHIND_TIMES * baseline->worst_ns;
-        round_ns += cell->stopped || cell->far_behind ? 0 : run_ns;
+        if (cell->manager == comparison_cell(comparison, 0)->manager && !cell->stopped &&
+            (!baseline || cell->heap_bytes > baseline->heap_bytes))
+            baseline = cell;
     }
-    comparison->rounds = fmax(FEWEST_ROUNDS, fmin(ROUNDS_BUDGET_NS / round_ns, USUAL_ROUNDS));
+    return baseline;
+}
+
+void comparison_end_round(struct comparison *comparison, enum plan_pass pass, unsigned round)
+{
+    if (is_timed(comparison) ? pass != PLAN_TIME || round != STOPPING_ROUND : pass != PLAN_VERIFY)
+        return;
+    g_autoptr(GPtrArray) paces = g_ptr_array_new();
+    for (unsigned i = 0; i < comparison->cells->len; i++) {
+        struct cell *cell = comparison_cell(comparison, i);
+        if (!cell->stopped && !cell->floor)
+            g_ptr_array_add(paces, &cell->pace);
+    }
+    struct cell *baseline = baseline_cell(comparison);
+    unsigned rounds = stopping_decide((struct pace **)paces->pdata, paces->len,
+                                      baseline ? &baseline->pace : NULL);
+    if (!comparison->plan->rounds)
+        comparison->rounds = rounds;
 }
 
 /* Roughly what a run of each pass takes. Only the estimate of the time left rests on it. */
@@ -142,6 +170,8 @@ static double guess_ns(const struct trace_facts *facts, enum plan_pass pass)
 {
     double calls = facts->allocations + facts->frees + facts->resizes;
     double plain_ns = 2e6 + 1.0 * facts->expanded_ops + 5 * calls + 0.7 * facts->peak_live_bytes;
+    if (pass == PLAN_SIMULATED)
+        return 400e6 + SIMULATOR_SLOWDOWN * plain_ns;
     if (pass == PLAN_VERIFY)
         return plain_ns + 50 * calls + 1.0 * facts->allocated_bytes;
     if (pass == PLAN_MEMORY)

@@ -1,18 +1,12 @@
 /*
  * comparison.h - every manager and heap size on one workload, and how many runs each is owed.
- *
- * Unless the user gives a number of rounds, runs are spent where they decide something. Neither
- * rule looks at a close result, so neither makes a false verdict more likely:
- *
- * R1  Rounds that are long make fewer of them: as many as fit in a minute, from 10 to 20.
- * R2  A cell stops after six rounds if its best time is over four times the baseline's worst, and
- *     its runs take over a tenth of a second.
  */
 #ifndef EXPERIMENT_COMPARISON_H
 #define EXPERIMENT_COMPARISON_H
 
 #include "experiment/plan.h"
 #include "experiment/samples.h"
+#include "experiment/stopping.h"
 #include "experiment/workload.h"
 
 /* One row of the summary. */
@@ -22,11 +16,11 @@ struct cell {
     const char *heap;    /* as asked; NULL for a manager with no limit */
     uint64_t heap_bytes; /* 0 until the smallest heap is found */
 
-    bool stopped;    /* it failed, or is the same as an earlier cell */
-    bool far_behind; /* by R2 */
+    bool stopped;     /* it failed, or is the same as an earlier cell */
+    bool unsimulable; /* it failed under valgrind only */
     unsigned runs[PLAN_PASSES];
     uint64_t elapsed_ns[PLAN_PASSES];
-    uint64_t best_ns, worst_ns; /* of the time pass */
+    struct pace pace; /* of the time pass; without one, of the whole verify run */
 };
 
 struct comparison {
@@ -55,10 +49,11 @@ bool comparison_repeats(const struct comparison *comparison, const struct cell *
 unsigned comparison_runs(const struct comparison *comparison, const struct cell *cell,
                          enum plan_pass pass);
 
-void comparison_count(struct cell *cell, enum plan_pass pass, const struct sample *sample);
+void comparison_count(const struct comparison *comparison, struct cell *cell, enum plan_pass pass,
+                      const struct sample *sample);
 
-/* Applies R1 and R2. */
-void comparison_end_round(struct comparison *comparison, unsigned round);
+/* Applies the rules of stopping.h. A number of rounds or repeats that the user gave stands. */
+void comparison_end_round(struct comparison *comparison, enum plan_pass pass, unsigned round);
 
 /* From the runs so far; before any, from the size of the trace. */
 double comparison_seconds_left(const struct comparison *comparison);

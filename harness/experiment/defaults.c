@@ -4,9 +4,6 @@
 #include "experiment/text.h"
 
 /* A first look has one manager of each main design, and is sized to end within a minute. */
-enum {
-    FIRST_LOOK_ROUNDS = 10
-};
 static const char *const first_managers[] = {"installed", "slab",         "refcount", "mark-sweep",
                                              "semispace", "generational", "bdwgc",    NULL};
 static const char *const first_workloads[] = {"list live=256K", "array,tree live=1M", "sqlite3",

@@ -6,6 +6,10 @@
 
 #include "experiment/plan.h"
 
+enum {
+    FIRST_LOOK_ROUNDS = 10 /* with neither managers nor workloads named */
+};
+
 /* Gives managers and workloads to a plan that has none. */
 void defaults_fill(struct plan *plan);
 

@@ -1,6 +1,7 @@
 #include "experiment/events.h"
 
 #include "experiment/launch.h"
+#include "experiment/plan.h"
 
 /* The kernel's generic events, as recent processors have no PAPI presets. */
 static const struct event_list usual = {
@@ -23,10 +24,11 @@ static void add_event(struct event_list *list, const char *label, const char *na
 
 static bool list_wanted(const char *const *named, struct event_list *wanted, GError **error)
 {
-    if (!g_strv_contains(named, "none"))
+    if (!g_strv_contains(named, COUNTERS_NONE) && !g_strv_contains(named, COUNTERS_SIMULATED))
         *wanted = usual;
     for (; *named; named++) {
-        if (g_str_equal(*named, "none") || g_strv_contains(wanted->labels, *named))
+        if (g_str_equal(*named, COUNTERS_NONE) || g_str_equal(*named, COUNTERS_SIMULATED) ||
+            g_strv_contains(wanted->labels, *named))
             continue;
         if (length_of(wanted) == WORKER_EVENTS || strlen(*named) >= WORKER_EVENT_NAME_BYTES ||
             !g_str_is_ascii(*named))
@@ -49,14 +51,18 @@ static void write_note(struct events *events, const struct event_list *lost, con
     g_snprintf(events->note, sizeof events->note, "%s, so these stay empty: %s (%s).%s",
                no_hardware ? "No hardware counters can be read here"
                            : "Not every event can be counted here",
-               labels, reason, no_hardware ? " Page faults and CPU time are still measured." : "");
+               labels, reason,
+               no_hardware ? " Page faults and CPU time are still measured, and \"--counters "
+                             "simulated\" needs no hardware."
+                           : "");
 }
 
 bool events_plan(const char *const *named, struct events *events, GError **error)
 {
     *events = (struct events){0};
     struct event_list *wanted = &events->wanted, lost = {0};
-    if (!list_wanted(named, wanted, error))
+    if (!list_wanted(named, wanted, error) ||
+        (g_strv_contains(named, COUNTERS_SIMULATED) && !simulator_find(&events->simulator, error)))
         return false;
     if (!*wanted->names)
         return true;

@@ -4,7 +4,7 @@
 #ifndef EXPERIMENT_EVENTS_H
 #define EXPERIMENT_EVENTS_H
 
-#include "experiment/error.h"
+#include "experiment/simulator.h"
 #include "worker/protocol.h"
 
 /* Each list ends with NULL. */
@@ -17,11 +17,12 @@ struct events {
     struct event_list wanted;
     struct event_list groups[WORKER_EVENTS];
     unsigned group_count;
-    char note[2048]; /* why some cannot be counted; empty if all can */
+    char note[2048];            /* why some cannot be counted; empty if all can */
+    struct simulator simulator; /* empty unless asked for */
 };
 
-/* Tries the usual events and those `named` (up to a NULL), which must outlive `events`. The name
- * "none" leaves the usual ones out. */
+/* Tries the usual events and those `named` (up to a NULL), which must outlive `events`. The names
+ * "none" and "simulated" leave the usual ones out. */
 bool events_plan(const char *const *named, struct events *events, GError **error);
 
 #endif

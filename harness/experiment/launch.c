@@ -3,6 +3,7 @@
 #include "experiment/heap.h"
 #include "experiment/machine.h"
 #include "plugin/home.h"
+#include "trace/record/preloadable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,12 +15,12 @@
 #include <unistd.h>
 
 #define PRELOAD_FILE "/proc/self/fd/5"
-#define PRELOAD_SYNTAX " :$" /* which LD_PRELOAD has no way to escape */
 
 G_STATIC_ASSERT(WORKER_MAILBOX_FD == 3 && WORKER_IMAGE_FD == 4);
 
 enum {
-    LINKER_FAILED = 127
+    LINKER_FAILED = 127,
+    SIMULATOR_BYTES = 512 << 20, /* for valgrind itself */
 };
 
 const char *const run_status_names[RUN_STATUSES] = {"ok",      "skipped", "out-of-memory",
@@ -58,6 +59,7 @@ static bool ask_for_manager(const struct manager *manager, struct manager_reques
 static int post_request(const struct launch *launch, GError **error)
 {
     struct worker_request request = {launch->task, getpid(), .heap_bytes = heap_of(launch),
+                                     .simulated = launch->simulator,
                                      .snapshots = launch->snapshots};
     for (const char *const *event = launch->events;
          event && *event && request.event_count < WORKER_EVENTS; event++)
@@ -91,7 +93,7 @@ static char *preload_name(const char *path, int *file)
 }
 
 /* Nothing of the user's gets in, but what libraries need in order to be found. */
-static GStrv environment_of(const struct launch *launch, int *preload_file)
+static GStrv environment_of(const struct launch *launch, const char *preload)
 {
     static const char *const kept[] = {"LD_LIBRARY_PATH", "LIBPFM_DISABLED_PMUS",
                                        "PAPI_CSV_EVENT_FILE"};
@@ -100,10 +102,9 @@ static GStrv environment_of(const struct launch *launch, int *preload_file)
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         if (g_getenv(kept[i]))
             environment = g_environ_setenv(environment, kept[i], g_getenv(kept[i]), false);
-    if (!manager)
-        return environment;
-    g_autofree char *preload = preload_name(manager->path, preload_file);
-    return g_environ_setenv(environment, "LD_PRELOAD", preload, true);
+    if (launch->simulator)
+        return simulator_environment(g_environ_unsetenv(environment, "LD_PRELOAD"));
+    return preload ? g_environ_setenv(environment, "LD_PRELOAD", preload, true) : environment;
 }
 
 static double default_timeout_seconds(const struct launch *launch)
@@ -189,12 +190,51 @@ static bool interpret(const struct launch *launch, const struct child *child,
     return true;
 }
 
+static bool run_child(const struct launch *launch, const struct child *child, int mailbox,
+                      struct outcome *outcome, GError **error)
+{
+    struct child_end end;
+    if (!child_run(child, &end, error))
+        return false;
+    outcome->elapsed_ns = end.elapsed_ns;
+    memcpy(outcome->output, end.output, sizeof end.output);
+    if (pread(mailbox, &outcome->result, sizeof outcome->result,
+              offsetof(struct worker_mailbox, result)) != sizeof outcome->result)
+        outcome->result.status = WORKER_RUNNING;
+    return interpret(launch, child, &end, outcome, error);
+}
+
+static bool simulate_child(const struct launch *launch, struct child child, const char *preload,
+                           int mailbox, struct outcome *outcome, GError **error)
+{
+    g_autoptr(simulation_t) simulation = simulation_new(launch->simulator, child.argv[0], preload,
+                                                        launch->trace->facts.threads, error);
+    if (!simulation)
+        return false;
+    child.argv = (const char *const *)simulation->argv;
+    child.timeout_seconds *= SIMULATOR_SLOWDOWN;
+    child.memory_bytes += SIMULATOR_BYTES;
+    if (!run_child(launch, &child, mailbox, outcome, error))
+        return false;
+    if (outcome->status == RUN_OK)
+        return simulation_read(simulation, outcome->simulated, error);
+    g_autofree char *cause = g_strdup(outcome->reason);
+    if (outcome->status != RUN_SKIPPED)
+        conclude(outcome, outcome->status,
+                 "it fails under valgrind, which cannot map over 63 GiB at once and lacks some "
+                 "instructions and system calls: %s",
+                 cause);
+    return true;
+}
+
 static bool run_worker(const struct launch *launch, int mailbox, struct outcome *outcome,
                        GError **error)
 {
+    const struct manager *manager = manager_to_load(launch);
     int preload_file = -1;
     g_autofree char *worker = home_path("worker");
-    g_auto(GStrv) environment = environment_of(launch, &preload_file);
+    g_autofree char *preload = manager ? preload_name(manager->path, &preload_file) : NULL;
+    g_auto(GStrv) environment = environment_of(launch, preload);
     struct child child = {
         .argv = launch->program ? launch->program : (const char *[]){worker, NULL},
         .environment = environment,
@@ -205,18 +245,11 @@ static bool run_worker(const struct launch *launch, int mailbox, struct outcome 
             launch->timeout_seconds > 0 ? launch->timeout_seconds : default_timeout_seconds(launch),
         .memory_bytes = launch->memory_bytes ? launch->memory_bytes : default_memory_bytes(launch),
     };
-    struct child_end end;
-    bool ran = child_run(&child, &end, error);
+    bool ran = launch->simulator ? simulate_child(launch, child, preload, mailbox, outcome, error)
+                                 : run_child(launch, &child, mailbox, outcome, error);
     if (preload_file >= 0)
         close(preload_file);
-    if (!ran)
-        return false;
-    outcome->elapsed_ns = end.elapsed_ns;
-    memcpy(outcome->output, end.output, sizeof end.output);
-    if (pread(mailbox, &outcome->result, sizeof outcome->result,
-              offsetof(struct worker_mailbox, result)) != sizeof outcome->result)
-        outcome->result.status = WORKER_RUNNING;
-    return interpret(launch, &child, &end, outcome, error);
+    return ran;
 }
 
 static GBytes *snapshots_in(int mailbox)
@@ -229,12 +262,21 @@ static GBytes *snapshots_in(int mailbox)
                                   g_bytes_get_size(all) - sizeof(struct worker_mailbox));
 }
 
+/* NULL if there is no reason to skip the run. */
+static const char *unfit_for(const struct launch *launch)
+{
+    if (!launch->trace || !manager_to_load(launch))
+        return NULL;
+    const struct trace_facts *facts = &launch->trace->facts;
+    if (launch->simulator && facts->threads > 1 && !facts->recorded)
+        return "the workload's threads run in parallel, and valgrind runs one at a time";
+    return manager_unfit(launch->manager, facts->traits);
+}
+
 struct outcome *launch_worker(const struct launch *launch, GError **error)
 {
     struct outcome *outcome = g_new0(struct outcome, 1);
-    const char *unfit = launch->trace && manager_to_load(launch)
-                            ? manager_unfit(launch->manager, launch->trace->facts.traits)
-                            : NULL;
+    const char *unfit = unfit_for(launch);
     if (unfit) {
         conclude(outcome, RUN_SKIPPED, "%s", unfit);
         return outcome;

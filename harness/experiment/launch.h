@@ -14,6 +14,7 @@
 #include "experiment/child.h"
 #include "experiment/manager.h"
 #include "experiment/prepared.h"
+#include "experiment/simulator.h"
 #include "worker/protocol.h"
 
 enum run_status {
@@ -41,6 +42,7 @@ struct launch {
         *program; /* the argv of a program to run in the worker's place; may be NULL */
     struct snapshot_request snapshots;
     GBytes **taken; /* gets the snapshots, if any were asked for and the run went well */
+    const struct simulator *simulator; /* to run it under; may be NULL */
 };
 
 struct outcome {
@@ -50,6 +52,7 @@ struct outcome {
     int exit_status;
     char output[CHILD_OUTPUT_BYTES]; /* the start of what it wrote, on one line */
     uint64_t elapsed_ns;             /* of the whole process */
+    uint64_t simulated[SIMULATED_COUNTS];
     struct worker_result result;
 };
 

@@ -116,6 +116,13 @@ static void add_latency(const struct worker_latency *latency, json_t *run)
         add_row(pauses, (uint64_t[]){latency->pauses[i].start_ns, latency->pauses[i].length_ns}, 2);
 }
 
+/* No time goes with them: under valgrind it means nothing. */
+static void add_simulated(const struct outcome *outcome, json_t *run)
+{
+    for (size_t i = 0; i < SIMULATED_COUNTS; i++)
+        put(run, simulated_labels[i], outcome->simulated[i]);
+}
+
 void measures_add(const struct measures *measures, json_t *run)
 {
     const struct outcome *outcome = measures->outcome;
@@ -137,5 +144,7 @@ void measures_add(const struct measures *measures, json_t *run)
         add_clocks(&result->timing, run);
         add_latency(&result->latency, run);
     }
+    if (measures->pass == PLAN_SIMULATED)
+        add_simulated(outcome, run);
     add_counters(&result->timing, measures->counter_labels, run);
 }

@@ -16,8 +16,8 @@ enum {
 
 #define OPTIONAL_PASSES (1U << PLAN_TIME | 1U << PLAN_MEMORY | 1U << PLAN_LATENCY)
 
-const char *const plan_pass_names[PLAN_PASSES] = {"search",   "verify", "time",
-                                                  "counters", "memory", "latency"};
+const char *const plan_pass_names[PLAN_PASSES] = {"search", "verify",  "time",     "counters",
+                                                  "memory", "latency", "simulated"};
 
 static void append_all(GStrv *list, char *const *more)
 {
@@ -57,9 +57,14 @@ static bool take_heap(TAKES)
 static bool take_counters(TAKES)
 {
     g_auto(GStrv) names = text_items(value);
-    append_all(&((plan_t *)target)->counters, names);
+    for (char **name = names; *name; name++) {
+        g_autofree char *word = g_ascii_strdown(*name, -1);
+        bool ours = g_str_equal(word, COUNTERS_NONE) || g_str_equal(word, COUNTERS_SIMULATED);
+        text_append(&((plan_t *)target)->counters, ours ? word : *name);
+    }
     return (*names && !g_strv_contains((const char *const *)names, "")) ||
-           options_refuse(error, "counters", value, "none, or PAPI's names joined by commas");
+           options_refuse(error, "counters", value,
+                          "simulated, none, or PAPI's names joined by commas");
 }
 
 static bool take_count(unsigned *count, const char *option, const char *value, unsigned most,
@@ -190,7 +195,8 @@ static const struct option_rule rules[] = {
     {"repeats", "N", "Runs of the memory and latency passes (default: up to 6)", take_repeats},
     {"passes", "PASSES", "Some of time,memory,latency; verify always runs", take_passes},
     {"no-maps", NULL, "Store no heap maps, which are most of a folder's size", take_no_maps},
-    {"counters", "EVENTS", "Further PAPI events, joined by commas; or none", take_counters, true},
+    {"counters", "EVENTS", "Further PAPI events; or simulated (by valgrind); or none",
+     take_counters, true},
     {"timeout", "SECONDS", "The cap on one run's time (default: 30, more for long traces)",
      take_timeout},
     {"memory", "SIZE", "The cap on one run's resident memory", take_memory},

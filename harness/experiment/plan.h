@@ -11,6 +11,10 @@
 #define PLAN_FILE_HEADING                                                                          \
     "# \"heapmark run THIS-FILE\" repeats the experiment; with \"-o THIS-FOLDER\" it continues.\n"
 
+/* Two words that --counters takes beside the names of events. */
+#define COUNTERS_NONE "none"
+#define COUNTERS_SIMULATED "simulated"
+
 enum plan_pass {
     PLAN_SEARCH, /* for the smallest heap */
     PLAN_VERIFY,
@@ -18,6 +22,7 @@ enum plan_pass {
     PLAN_COUNTERS, /* for the events that the time pass does not count */
     PLAN_MEMORY,
     PLAN_LATENCY,
+    PLAN_SIMULATED,
     PLAN_PASSES
 };
 
@@ -40,6 +45,12 @@ typedef struct plan {
     char *output;
     bool dry_run;
 } plan_t;
+
+static inline bool plan_simulates(const struct plan *plan)
+{
+    return plan->counters &&
+           g_strv_contains((const char *const *)plan->counters, COUNTERS_SIMULATED);
+}
 
 struct options *plan_options(void);
 

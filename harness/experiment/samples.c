@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -84,7 +83,6 @@ static bool read_records(struct samples *samples, GError **error)
 
 static bool claim(struct samples *samples, GError **error)
 {
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
     samples->file = open(samples->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (samples->file < 0)
         return complain(samples, "write", error);
@@ -144,6 +142,7 @@ static bool check_unchanged(const struct samples *samples, const json_t *before,
         {"shard", "the shard"},
         {"heapmark", "heapmark's version"},
         {"counter_groups", "what the counters can read"},
+        {"identity", "valgrind's version"},
         {"hash", "the trace of "},
         {"build_id", "the library of "},
         {"libraries", "the worker, or a library that it loads with "},

@@ -25,9 +25,10 @@ struct run {
 };
 
 static const enum worker_task tasks[PLAN_PASSES] = {
-    [PLAN_SEARCH] = WORKER_PASS_TIME,   [PLAN_VERIFY] = WORKER_PASS_VERIFY,
-    [PLAN_TIME] = WORKER_PASS_TIME,     [PLAN_COUNTERS] = WORKER_PASS_TIME,
-    [PLAN_MEMORY] = WORKER_PASS_MEMORY, [PLAN_LATENCY] = WORKER_PASS_LATENCY,
+    [PLAN_SEARCH] = WORKER_PASS_TIME,    [PLAN_VERIFY] = WORKER_PASS_VERIFY,
+    [PLAN_TIME] = WORKER_PASS_TIME,      [PLAN_COUNTERS] = WORKER_PASS_TIME,
+    [PLAN_MEMORY] = WORKER_PASS_MEMORY,  [PLAN_LATENCY] = WORKER_PASS_LATENCY,
+    [PLAN_SIMULATED] = WORKER_PASS_TIME,
 };
 
 /* One run. */
@@ -74,7 +75,8 @@ static bool measure_bare(const struct launch *memory_pass, uint64_t *bare_bytes,
 
 static void note_failure(const struct run *run, const struct outcome *outcome)
 {
-    if (outcome->status != RUN_OK && outcome->status != RUN_SKIPPED && run->pass != PLAN_SEARCH)
+    if (outcome->status != RUN_OK && outcome->status != RUN_SKIPPED && run->pass != PLAN_SEARCH &&
+        run->pass != PLAN_SIMULATED)
         progress_note("%s on %s: %s in the %s pass: %s", run->cell->manager->pick->label,
                       run->comparison->workload->pick->label, run_status_names[outcome->status],
                       plan_pass_names[run->pass], outcome->reason);
@@ -115,6 +117,10 @@ static const struct sample *measure(const struct run *run, json_t *record, GErro
     struct launch launch = {tasks[run->pass],  manager,       run->comparison->workload->trace,
                             run->heap_bytes,   events->names, plan->timeout_seconds,
                             plan->memory_bytes};
+    if (run->pass == PLAN_SIMULATED) {
+        launch.simulator = &run->schedule->events->simulator;
+        text_set(record, "simulator", launch.simulator->identity);
+    }
     uint64_t *bare_bytes = &run->comparison->bare_bytes[manager_client(manager)];
     if (run->pass == PLAN_MEMORY && !*bare_bytes && !measure_bare(&launch, bare_bytes, error))
         return NULL;
@@ -145,7 +151,7 @@ static const struct sample *perform(const struct run *run)
     }
     json_decref(record);
     if (sample) {
-        comparison_count(run->cell, run->pass, sample);
+        comparison_count(run->comparison, run->cell, run->pass, sample);
         schedule->spent_seconds += (double)sample->elapsed_ns / 1e9;
     }
     return sample;
@@ -209,8 +215,7 @@ static void run_pass(struct schedule *schedule, struct comparison *comparison, e
             run.heap_bytes = run.cell->heap_bytes;
             perform(&run);
         }
-        if (pass == PLAN_TIME)
-            comparison_end_round(comparison, run.round);
+        comparison_end_round(comparison, pass, run.round);
     }
 }
 
@@ -218,6 +223,11 @@ bool schedule_run(const GPtrArray *comparisons, const struct events *events,
                   struct samples *samples, GError **error)
 {
     struct schedule schedule = {comparisons, events, samples};
+    const char *simulator = events->simulator.identity;
+    if (*simulator &&
+        !samples_declare(samples,
+                         json_pack("{ss ss}", "record", "simulator", "identity", simulator), error))
+        return false;
     for (unsigned i = 0; i < comparisons->len; i++) {
         find_smallest_heaps(&schedule, comparisons->pdata[i]);
         run_pass(&schedule, comparisons->pdata[i], PLAN_VERIFY);

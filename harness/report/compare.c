@@ -3,6 +3,7 @@
 #include "analysis/changes.h"
 #include "report/files.h"
 #include "report/sentences.h"
+#include "report/simulated.h"
 #include "report/tables.h"
 #include "report/terminal.h"
 
@@ -33,28 +34,57 @@ static const char *change_verdict(const struct change *change, enum aim aim)
     return verdict_name(aim, ratio_verdict(change->ratios[aim]));
 }
 
+static void print_table(const struct compare_request *request, const char *title,
+                        const struct table *table)
+{
+    if (table->rows == 0)
+        return;
+    g_autofree char *text = request->markdown ? table_as_markdown(table) : table_as_text(table);
+    print_sentence(request, "### ", title);
+    fprintf(request->to, "%s%s\n", request->markdown ? "\n" : "", text);
+}
+
+static void begin_change(struct table *table, const struct change *change)
+{
+    table_begin_row(table);
+    table_text(table, NULL, "workload", change->new->workload->label);
+    table_text(table, NULL, "manager", change->new->label);
+}
+
 static void print_changes(const struct comparison *comparison, enum aim aim)
 {
-    const struct compare_request *request = comparison->request;
     enum unit unit = aim == AIM_TIME ? UNIT_NS : UNIT_BYTES;
     g_autoptr(Table) table = table_new();
     for (const struct change *change = comparison->changes; change < comparison->end; change++) {
         double old = change->old->medians[aim].value, new = change->new->medians[aim].value;
-        if (aim != AIM_TIME && isnan(old + new))
+        bool both_ran = change->old->status == STATUS_OK && change->new->status == STATUS_OK;
+        if (isnan(old + new) && (aim != AIM_TIME || both_ran))
             continue;
-        table_begin_row(table);
-        table_text(table, NULL, "workload", change->new->workload->label);
-        table_text(table, NULL, "manager", change->new->label);
+        begin_change(table, change);
         table_number(table, NULL, "old", unit, round(old));
         table_number(table, NULL, "new", unit, round(new));
         table_ratio(table, "change", "change", change->ratios[aim]);
         table_text(table, NULL, "verdict", change_verdict(change, aim));
     }
-    if (table->rows == 0)
-        return;
-    g_autofree char *text = request->markdown ? table_as_markdown(table) : table_as_text(table);
-    print_sentence(request, "### ", aim == AIM_TIME ? "Time" : "Peak footprint");
-    fprintf(request->to, "%s%s\n", request->markdown ? "\n" : "", text);
+    print_table(comparison->request, aim == AIM_TIME ? "Time" : "Peak footprint", table);
+}
+
+static void print_simulated(const struct comparison *comparison)
+{
+    g_autoptr(Table) table = table_new();
+    for (const struct change *change = comparison->changes; change < comparison->end; change++)
+        for (enum simulated kind = 0; kind < SIMULATED_KINDS; kind++) {
+            if (isnan(change->simulated[kind]))
+                continue;
+            g_autofree char *percent =
+                g_strdup_printf("%+.2f%%", 100 * (change->simulated[kind] - 1));
+            begin_change(table, change);
+            table_text(table, NULL, "simulated", simulated_names[kind].title);
+            table_number(table, NULL, "old", UNIT_COUNT, round(simulated_count(change->old, kind)));
+            table_number(table, NULL, "new", UNIT_COUNT, round(simulated_count(change->new, kind)));
+            table_figure(table, "change", isinf(change->simulated[kind]) ? "from 0" : percent);
+        }
+    print_table(comparison->request, "Counts simulated by valgrind", table);
 }
 
 static void add_once(GPtrArray *names, const char *name)
@@ -69,7 +99,7 @@ static void note_references(const struct comparison *comparison, GPtrArray *note
     for (const struct change *change = comparison->changes; change < comparison->end; change++)
         if (change->reference)
             add_once(references, change->reference->label);
-        else
+        else if (!isnan(change->ratios[AIM_TIME].value))
             add_once(direct, change->new->workload->label);
     strings_add_list(notes, "Changes in time are relative to a manager that is the same in both (",
                      references,
@@ -99,6 +129,32 @@ static void note_unmatched(const struct results *results, const struct results *
     strings_add_list(notes, before, names, ".");
 }
 
+static void note_simulated(const struct comparison *comparison, GPtrArray *notes)
+{
+    GPtrArray *one_sided = strings_new(), *relinked = strings_new();
+    for (const struct change *change = comparison->changes; change < comparison->end; change++) {
+        const char *old = simulated_by(change->old), *new = simulated_by(change->new);
+        g_autofree char *both = g_strdup_printf("Simulated counts are not compared: the old are "
+                                                "from %s, and the new from %s.",
+                                                old ? old : "", new ? new : "");
+        if (old && new && !g_str_equal(old, new))
+            add_once(notes, both);
+        if (!old != !new && change->old->status == change->new->status)
+            add_once(one_sided, change->new->label);
+        if (old && new &&records_differ(change->old->manager->record, change->new->manager->record,
+                                        "libraries"))
+            add_once(relinked, change->new->label);
+    }
+    strings_add_list(notes, "Only one experiment has simulated counts for ", one_sided, ".");
+    strings_add_list(notes, "heapmark's worker or a system library differs for ", relinked,
+                     ", which moves the simulated counts too.");
+    EACH (const struct tested_workload, workload, comparison->new->workloads) {
+        g_autoptr(GPtrArray) gaps = simulated_sentences(workload);
+        EACH (const char, gap, gaps)
+            strings_add(notes, "%s: %s", workload->label, gap);
+    }
+}
+
 static void print_notes(const struct comparison *comparison)
 {
     const struct source *old = comparison->old->sources->pdata[0],
@@ -109,11 +165,12 @@ static void print_notes(const struct comparison *comparison)
     if (differences)
         strings_add(notes, "The machines differ in %s.", differences);
     note_references(comparison, notes);
+    note_simulated(comparison, notes);
     note_unmatched(comparison->old, comparison->new, "Not compared, from the old: ", notes);
     note_unmatched(comparison->new, comparison->old, "Not compared, from the new: ", notes);
     EACH (const char, note, notes)
         print_sentence(comparison->request, "- ", note);
-    fputc('\n', comparison->request->to);
+    fputs(notes->len ? "\n" : "", comparison->request->to);
 }
 
 static void add_regression(GPtrArray *found, const struct change *change, enum aim aim)
@@ -127,6 +184,21 @@ static void add_regression(GPtrArray *found, const struct change *change, enum a
                 change->new->label, change->new->workload->label, 100 * (ratio.value - 1), range);
 }
 
+static void add_simulated_regressions(GPtrArray *found, const struct change *change, double limit)
+{
+    const struct result *new = change->new;
+    if (change_lost_simulated(change))
+        strings_add(found, "Not checked: the simulated instructions of %s on %s.", new->label,
+                    new->workload->label);
+    for (enum simulated kind = 0; kind < SIMULATED_KINDS; kind++)
+        if (change_exceeds_simulated(change, kind, limit))
+            strings_add(
+                found, "Regression: the simulated %s of %s on %s are up by %.1f%%.",
+                simulated_names[kind].title, new->label, new->workload->label,
+                100 *
+                    (simulated_count(new, kind) / fmax(simulated_count(change->old, kind), 1) - 1));
+}
+
 static GPtrArray *regressions(const struct comparison *comparison, double limit)
 {
     GPtrArray *found = strings_new();
@@ -138,24 +210,29 @@ static GPtrArray *regressions(const struct comparison *comparison, double limit)
         for (unsigned aim = 0; aim < CHANGE_AIMS; aim++)
             if (change_exceeds(change, aim, limit))
                 add_regression(found, change, aim);
+        add_simulated_regressions(found, change, limit);
     }
     return found;
 }
 
-/* The highest end of any interval for time; NAN if there is none. */
+/* The highest end of any interval for time, or change in simulated instructions; else NAN. */
 static double worst_case(const struct comparison *comparison)
 {
     double worst = NAN;
-    for (const struct change *change = comparison->changes; change < comparison->end; change++)
+    for (const struct change *change = comparison->changes; change < comparison->end; change++) {
         if (change->reference != change->new)
             worst = fmax(worst, change->ratios[AIM_TIME].high);
+        worst = fmax(worst, change->simulated[SIMULATED_INSTRUCTIONS]);
+    }
     return worst;
 }
 
 static void print_all_clear(FILE *to, double limit, double worst)
 {
     if (isnan(worst)) {
-        fprintf(to, "No verdict: that needs %d rounds of a manager in each experiment.\n",
+        fprintf(to,
+                "No verdict: that needs %d rounds of a manager, or its simulated counts, in each "
+                "experiment.\n",
                 ROUNDS_FOR_INTERVAL);
         return;
     }
@@ -178,10 +255,12 @@ static bool judge(const struct comparison *comparison, GError **error)
     if (!request->limit || (found->len == 0 && !isnan(worst)))
         return true;
     if (found->len > 0)
-        g_set_error(error, RESULTS_ERROR, 0, "%u regression%s past the limit of %g%%", found->len,
-                    plural(found->len), 100 * (limit - 1));
+        g_set_error(error, RESULTS_ERROR, 0,
+                    "the limit of %g%% is not shown to be kept, in %u case%s", 100 * (limit - 1),
+                    found->len, plural(found->len));
     else
-        g_set_error(error, RESULTS_ERROR, 0, "the limit cannot be checked without intervals");
+        g_set_error(error, RESULTS_ERROR, 0,
+                    "the limit cannot be checked without intervals or simulated counts");
     return false;
 }
 
@@ -203,6 +282,7 @@ bool compare_experiments(const struct compare_request *request, GError **error)
     struct comparison comparison = {request, old, new, first, first + changes->len};
     for (unsigned aim = 0; aim < CHANGE_AIMS; aim++)
         print_changes(&comparison, aim);
+    print_simulated(&comparison);
     print_notes(&comparison);
     return judge(&comparison, error);
 }

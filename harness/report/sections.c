@@ -7,6 +7,7 @@
 #include "report/jobs.h"
 #include "report/report.h"
 #include "report/sentences.h"
+#include "report/simulated.h"
 #include "report/tables.h"
 
 EMBED(page_style, "harness/report/page.css");
@@ -87,13 +88,10 @@ static const struct topic {
     const char *heading;
     void (*add)(struct page *page, const struct tested_workload *workload);
 } topics[] = {
-    {"Time", add_time_parts},
-    {"Memory", add_memory_parts},
-    {"Heap map", add_heap_map},
-    {"Pauses", add_pause_parts},
-    {"Collectors", add_collector_parts},
-    {"The trace", add_trace_parts},
-    {"Programs", add_program_parts},
+    {"Time", add_time_parts},       {"Simulated counters", add_simulated_parts},
+    {"Memory", add_memory_parts},   {"Heap map", add_heap_map},
+    {"Pauses", add_pause_parts},    {"Collectors", add_collector_parts},
+    {"The trace", add_trace_parts}, {"Programs", add_program_parts},
 };
 
 static void add_topic(struct page *page, const struct topic *topic,
@@ -162,7 +160,8 @@ static void add_cards(struct page *page)
 {
     g_autoptr(Ranking) ranking = rank_overall(page->results, AIM_TIME);
     g_autofree char *omissions = ranking_omissions(page->results, ranking);
-    g_autoptr(GPtrArray) noise = noise_sentences(page->results);
+    g_autoptr(GPtrArray) noise = noise_sentences(page->results),
+                         power = power_sentences(page->results);
     page_html(page, "<div class=\"cards\">\n");
     add_card(page, AIM_TIME, "Fastest");
     add_card(page, AIM_FOOTPRINT, "Leanest");
@@ -171,6 +170,8 @@ static void add_cards(struct page *page)
               ranking->workloads->len > 1 ? "These are geometric means over the workloads. " : "",
               ranking->ranked > 1 ? "Ranges in brackets are 95% intervals. " : "",
               omissions ? omissions : "");
+    EACH (const char, sentence, power)
+        page_html(page, " %s", sentence);
     if (noise->len > 0)
         page_html(page, " See also the <a href=\"#about\">note%s on noise and limits</a>.",
                   plural(noise->len));

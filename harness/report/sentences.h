@@ -32,6 +32,9 @@ GPtrArray *caveat_sentences(const struct tested_workload *workload);
 /* Which collectors have no split of their time, and why. */
 GPtrArray *probe_sentences(const struct tested_workload *workload);
 
+/* What difference in time the experiment could have detected. */
+GPtrArray *power_sentences(const struct results *results);
+
 /* Signs of a noisy machine. */
 GPtrArray *noise_sentences(const struct results *results);
 

@@ -4,6 +4,7 @@
 #include "analysis/collection.h"
 #include "analysis/measures.h"
 #include "analysis/pauses.h"
+#include "analysis/simulated.h"
 #include "report/tables.h"
 
 static void add_number(struct table *table, const char *key, double number)
@@ -51,6 +52,8 @@ static void add_medians(struct table *table, const struct result *result)
         g_autofree char *key = g_strconcat("split_", split_parts[part].key, NULL);
         add_number(table, key, result_split_bytes(result, part));
     }
+    for (enum simulated kind = 0; kind < SIMULATED_KINDS; kind++)
+        add_number(table, simulated_names[kind].key, round(simulated_count(result, kind)));
 }
 
 static void add_derived_columns(struct table *table, const struct result *result,
@@ -64,6 +67,7 @@ static void add_derived_columns(struct table *table, const struct result *result
     add_number(table, "floor_max_pause_ns", floor ? round(floor->medians[AIM_PAUSE].value) : NAN);
     table_ratio(table, "footprint_ratio", NULL, result->ratios[AIM_FOOTPRINT]);
     table_ratio(table, "pause_ratio", NULL, result->ratios[AIM_PAUSE]);
+    add_number(table, "detectable_ratio", result_detectable_ratio(result));
     add_number(table, "p99_call_ns", round(result_percentile_ns(result, 0.99)));
     add_number(table, "collector_ns", round(result_time_split(result, COST_WALL).collector_ns));
     add_number(table, "collector_cpu_ns", round(result_time_split(result, COST_CPU).collector_ns));

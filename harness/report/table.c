@@ -74,6 +74,11 @@ struct cell *table_number(struct table *table, const char *key, const char *titl
     return add_cell(table, key, title, true, shown(unit, number).text, number);
 }
 
+void table_figure(struct table *table, const char *title, const char *text)
+{
+    add_cell(table, NULL, title, true, text, NAN);
+}
+
 void table_ratio(struct table *table, const char *key, const char *title, struct estimate ratio)
 {
     g_autofree char *low = g_strconcat(key, "_low", NULL), *high = g_strconcat(key, "_high", NULL);

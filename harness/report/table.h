@@ -44,6 +44,9 @@ struct cell *table_text(struct table *table, const char *key, const char *title,
 struct cell *table_number(struct table *table, const char *key, const char *title, enum unit unit,
                           double number);
 
+/* For people only: a number that is already text, and is aligned as numbers are. */
+void table_figure(struct table *table, const char *title, const char *text);
+
 /* The ratio and its interval; for programs as KEY, KEY_low and KEY_high. */
 void table_ratio(struct table *table, const char *key, const char *title, struct estimate ratio);
 

@@ -2,6 +2,7 @@
 
 #include "report/jobs.h"
 #include "report/sentences.h"
+#include "report/simulated.h"
 #include "report/tables.h"
 
 void print_line(FILE *to, const char *format, ...)
@@ -31,20 +32,37 @@ static void print_table(FILE *to, struct table *table)
     table_free(table);
 }
 
+static void print_heading(FILE *to, const struct tested_workload *workload)
+{
+    struct shown live =
+        shown(UNIT_BYTES, ((struct result *)workload->results->pdata[0])->peak_live_bytes);
+    if (isnan(workload->ops + workload->peak_live_bytes))
+        print_line(to, "%s", workload->label);
+    else if (workload->ops == 0)
+        print_line(to, "%s: %s live at the peak; the timed part only uses what was allocated",
+                   workload->label, live.text);
+    else
+        print_line(to, "%s: %s operations, %s live at the peak", workload->label,
+                   shown(UNIT_COUNT, workload->ops).text, live.text);
+}
+
+static void print_simulated(FILE *to, const struct tested_workload *workload)
+{
+    struct table *table = simulated_table(workload);
+    if (table->rows > 0)
+        print_line(to, "  %s:", simulated_heading(workload));
+    print_table(to, table);
+    print_all(to, "  - ", simulated_sentences(workload));
+}
+
 static void print_workload(FILE *to, const struct results *results,
                            const struct tested_workload *workload)
 {
-    if (isnan(workload->ops + workload->peak_live_bytes))
-        print_line(to, "%s", workload->label);
-    else
-        print_line(
-            to, "%s: %s operations, %s live at the peak", workload->label,
-            shown(UNIT_COUNT, workload->ops).text,
-            shown(UNIT_BYTES, ((struct result *)workload->results->pdata[0])->peak_live_bytes)
-                .text);
+    print_heading(to, workload);
     print_table(to, results_table(workload));
     print_table(to, load_table(results, workload));
     print_table(to, server_table(workload));
+    print_simulated(to, workload);
     print_all(to, "  - ", failure_sentences(workload));
     print_all(to, "  - ", caveat_sentences(workload));
     fputc('\n', to);
@@ -63,7 +81,10 @@ static void print_overall(FILE *to, const struct results *results, const struct 
 /* Takes the ranking. */
 static void print_verdict(FILE *to, const char *subject, struct ranking *ranking)
 {
-    g_autofree char *sentence = ranking_sentence(ranking, AIM_TIME);
+    bool only_counted = ranking->ranked == 0 && ranking->workloads->len == 1;
+    g_autofree char *sentence =
+        only_counted ? simulated_verdict(ranking->workloads->pdata[0]) : NULL;
+    sentence = sentence ? sentence : ranking_sentence(ranking, AIM_TIME);
     print_line(to, "%s: %s", subject, sentence);
     ranking_free(ranking);
 }
@@ -77,7 +98,8 @@ void terminal_print(FILE *to, const struct results *results)
     if (has_mean)
         print_overall(to, results, overall);
 
-    GPtrArray *warnings = noise_sentences(results);
+    GPtrArray *warnings = power_sentences(results);
+    g_ptr_array_extend_and_steal(warnings, noise_sentences(results));
     g_ptr_array_extend_and_steal(warnings, gap_sentences(results));
     bool warned = warnings->len > 0;
     print_all(to, "Note: ", warnings);

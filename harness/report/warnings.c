@@ -16,6 +16,7 @@ enum {
 #define SHORT_RUN_NS 1e6
 #define HIGH_FLOOR 0.5 /* of the best time */
 #define BEATEN_FLOOR 1.1
+#define HEAP_SLACK_BYTES (1 << 20)
 
 static bool failed_alike(const struct result *a, const struct result *b)
 {
@@ -89,7 +90,7 @@ static void add_trace_caveats(GPtrArray *sentences, const struct tested_workload
     if (!(number_at(workload->facts, "threads") > 1))
         return;
     strings_add(sentences, "The recorded threads take turns, so this cannot show contention. The "
-                           "time leaves out the hand-offs; CPU time does not.");
+                           "time leaves out the hand-offs; CPU time and counters do not.");
     g_autofree char *allocators = results_where(workload, is_finished_allocator);
     if (collectors && allocators)
         strings_add(sentences, "A collector gets all its calls on one thread. An allocator gets "
@@ -97,10 +98,23 @@ static void add_trace_caveats(GPtrArray *sentences, const struct tested_workload
                                "and for cold caches after a hand-off.");
 }
 
+static void add_heap_caveats(GPtrArray *sentences, const struct tested_workload *workload)
+{
+    GPtrArray *over = strings_new();
+    EACH (const struct result, result, workload->results) {
+        double excess_bytes = result->medians[AIM_FOOTPRINT].value - result->heap_bytes;
+        if (excess_bytes > HEAP_SLACK_BYTES)
+            strings_add(over, "%s (by %s)", result->label, shown(UNIT_BYTES, excess_bytes).text);
+    }
+    strings_add_list(sentences,
+                     "Passed the heap limit, and so had more room than the others: ", over, ".");
+}
+
 GPtrArray *caveat_sentences(const struct tested_workload *workload)
 {
     GPtrArray *sentences = strings_new();
     add_trace_caveats(sentences, workload);
+    add_heap_caveats(sentences, workload);
     g_autofree char *idle = results_where(workload, result_has_few_collections);
     g_autofree char *locked = results_where(workload, is_locked);
     g_autofree char *falling = results_where(workload, result_still_falling);
@@ -174,6 +188,19 @@ static void add_floor_sentences(GPtrArray *sentences, const struct results *resu
                      ", so the managers' own costs differ by more than the ratios show.");
     strings_add_list(sentences, "The floor exceeds the best time on ", beaten,
                      ", so there it overstates the cost of replay.");
+}
+
+GPtrArray *power_sentences(const struct results *results)
+{
+    GPtrArray *sentences = strings_new(), *workloads = strings_new();
+    EACH (const struct tested_workload, workload, results->workloads) {
+        double ratio = workload_detectable_ratio(workload);
+        if (!isnan(ratio))
+            strings_add(workloads, "%.0f%% on %s", ceil(100 * (ratio - 1) - 1e-9), workload->label);
+    }
+    strings_add_list(sentences, "This run could detect a difference in time of about ", workloads,
+                     " (4 times in 5). A tie may hide a smaller one.");
+    return sentences;
 }
 
 GPtrArray *noise_sentences(const struct results *results)

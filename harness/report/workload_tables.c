@@ -66,8 +66,9 @@ static void add_result(struct table *table, const struct result *result)
     if (result == result->workload->baseline)
         ratio.low = ratio.high = NAN;
     const char *verdict = result->status != STATUS_OK ? status_names[result->status]
-                          : floor                     ? NULL
-                                                      : result_verdict(result);
+                          : floor || isnan(result->medians[AIM_TIME].value)
+                              ? NULL
+                              : result_verdict(result);
     table_begin_result(table, result);
     add_median(table, result, PASS_TIME, "time_ns", "time", UNIT_NS);
     table_ratio(table, "time_ratio", "ratio", ratio);

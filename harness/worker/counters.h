@@ -1,6 +1,6 @@
 /*
  * counters.h - PAPI's counters, thread by thread. With no events in the request, PAPI is never
- * loaded and every call returns at once.
+ * loaded and every call returns at once. Under callgrind, the marks that bound what it counts.
  */
 #ifndef WORKER_COUNTERS_H
 #define WORKER_COUNTERS_H
@@ -14,9 +14,16 @@ void counters_try(const struct worker_request *request, struct worker_event_plan
 /* Once, on the main thread, before the manager starts. */
 void counters_open(const struct worker_request *request);
 
+/* Around a timed stretch, once for the whole process. */
+void counters_start_process(void);
+void counters_stop_process(void);
+
 /* Around a timed stretch, on the thread that runs it. Stopping adds to `totals`, atomically. */
 void counters_start(void);
 void counters_stop(uint64_t totals[WORKER_EVENTS]);
+
+/* The manager is starting a thread of its own, which ends a simulated run. */
+void counters_note_manager_thread(void);
 
 /* Before a thread that has counted ends. */
 void counters_leave_thread(void);

@@ -49,6 +49,7 @@ struct worker_request {
     int driver_pid;
     struct manager_request manager;
     uint64_t heap_bytes;
+    bool simulated; /* it runs under callgrind, with simulated.so */
     uint32_t event_count;
     char events[WORKER_EVENTS][WORKER_EVENT_NAME_BYTES]; /* PAPI's names */
     struct snapshot_request snapshots;                   /* of the verify pass */

@@ -10,3 +10,14 @@ $(BUILD)/tests/managers/known-unlinked.so: OWN_FLAGS := -D__libc_malloc=absent_m
 $(KNOWN_FORMS): tests/managers/known-plain.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(PUBLIC_FLAGS) -fPIC -fno-builtin $(OWN_FLAGS) $(LDFLAGS) -shared $< -o $@
+
+# The next version of tests/managers/tallying.c.
+TEST_PRODUCTS += $(BUILD)/tests/managers/tallying-worse.so
+$(BUILD)/tests/managers/tallying-worse.so: tests/managers/tallying.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(PUBLIC_FLAGS) -fPIC -fno-builtin -DTALLIES $(LDFLAGS) -shared $< -o $@
+
+# The promise is tested with the benchmark's own simulation.
+$(BUILD)/obj/tests/experiment/test_stopping.o: OWN_FLAGS := -Ibench
+$(BUILD)/tests/experiment/test_stopping: $(BUILD)/obj/bench/support/resample.o
+$(BUILD)/tests/experiment/test_stopping: OWN_LIBS = $(DRIVER_LIBRARY) $(DRIVER_LIBS)

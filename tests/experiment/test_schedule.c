@@ -73,34 +73,45 @@ static void settings_are_swept_on_both_sides(void **state)
 }
 
 /* The runs owed to a contender after six rounds in which it and the baseline took these times. */
-static unsigned rounds_owed(unsigned rounds_asked, uint64_t baseline_ms, uint64_t contender_ms)
+static unsigned owed(struct plan plan, enum plan_pass pass, uint64_t baseline_ms,
+                     uint64_t contender_ms)
 {
     g_autoptr(GPtrArray) managers = managers_resolve((const char *[]){"glibc,bump", NULL}, NULL);
     g_autoptr(manager_t) floor = manager_floor(NULL);
-    struct plan plan = {.rounds = rounds_asked};
     struct workload workload = {.trace = &(struct prepared){.facts.traits = ~0U}};
     struct comparison *comparison = comparison_new(&plan, &workload, managers, floor, 0);
-    for (unsigned round = 1; round <= 6; round++) {
+    for (unsigned round = 0; round <= (plan.omitted_passes ? 0 : 6); round++) {
+        enum plan_pass done = round ? PLAN_TIME : PLAN_VERIFY;
         for (unsigned cell = 0; cell < 2; cell++) {
             uint64_t ns = 1000000 * (cell ? contender_ms : baseline_ms);
-            comparison_count(comparison_cell(comparison, cell), PLAN_TIME,
+            comparison_count(comparison, comparison_cell(comparison, cell), done,
                              &(struct sample){RUN_OK, ns, ns});
         }
-        comparison_end_round(comparison, round);
+        comparison_end_round(comparison, done, MAX(round, 1));
     }
-    unsigned owed = comparison_runs(comparison, comparison_cell(comparison, 1), PLAN_TIME);
+    unsigned runs = comparison_runs(comparison, comparison_cell(comparison, 1), pass);
     comparison_free(comparison);
-    return owed;
+    return runs;
 }
 
 static void runs_are_spent_where_they_decide_something(void **state)
 {
     (void)state;
-    assert_int_equal(rounds_owed(0, 100, 300), 20);
-    assert_int_equal(rounds_owed(0, 1, 50), 20);
-    assert_int_equal(rounds_owed(0, 10, 1000), 6);
-    assert_int_equal(rounds_owed(0, 9000, 9000), 10);
-    assert_int_equal(rounds_owed(25, 10, 1000), 25);
+    const struct plan usual = {0}, exact = {.rounds = 25, .repeats = 4};
+    assert_int_equal(owed(usual, PLAN_TIME, 100, 300), 20);
+    assert_int_equal(owed(usual, PLAN_TIME, 1, 10), 20);
+    assert_int_equal(owed(usual, PLAN_TIME, 1, 50), 6);
+    assert_int_equal(owed(usual, PLAN_TIME, 100, 1000), 6);
+    assert_int_equal(owed(usual, PLAN_TIME, 9000, 9000), 10);
+    assert_int_equal(owed(exact, PLAN_TIME, 10, 1000), 25);
+
+    assert_int_equal(owed(usual, PLAN_MEMORY, 100, 300), 6);
+    assert_int_equal(owed(usual, PLAN_MEMORY, 100, 1000), 3);
+    assert_int_equal(owed(usual, PLAN_LATENCY, 10, 1000), 1);
+    assert_int_equal(owed((struct plan){.rounds = 25}, PLAN_LATENCY, 10, 1000), 1);
+    assert_int_equal(owed((struct plan){.omitted_passes = 1 << PLAN_TIME}, PLAN_MEMORY, 10, 1000),
+                     1);
+    assert_int_equal(owed(exact, PLAN_LATENCY, 10, 1000), 4);
 }
 
 static unsigned counter_runs(uint32_t threads, unsigned groups)

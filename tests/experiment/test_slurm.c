@@ -6,8 +6,8 @@
 #define ON_SLURM(...)                                                                              \
     RUN((SOURCE_DIR "/tests/experiment/with-slurm.sh"), (BUILD_DIR "/heapmark"), "run", __VA_ARGS__)
 #define STUDY                                                                                      \
-    "-m", "glibc,bump", "-w", "list live=64K seed=1,2", "--rounds=2", "--passes=time",             \
-        "--on=slurm", "-o", "my study"
+    "-m", "glibc,bump", "-w", "tree live=64K seed=1,2", "--rounds=2", "--passes=time",             \
+        "--counters=simulated", "--on=slurm", "-o", "my study"
 
 static void a_lost_shard_is_named_and_alone_redone(void **state)
 {
@@ -27,8 +27,9 @@ static void a_lost_shard_is_named_and_alone_redone(void **state)
     assert_int_equal(whole.status, 0);
     assert_string_equal(file_text(scratch_path("my study/shard-1.log")), log);
     assert_int_equal(COUNT("my study/shard-2", "pass", "time", "status", "ok"), 3 * 2);
-    assert_contains(file_text(scratch_path("my study/summary.csv")), "list seed=1");
-    assert_contains(file_text(scratch_path("my study/summary.csv")), "list seed=2");
+    assert_int_equal(COUNT("my study/shard-2", "pass", "simulated", "status", "ok"), 3 * 2);
+    assert_contains(file_text(scratch_path("my study/summary.csv")), "tree seed=1");
+    assert_contains(file_text(scratch_path("my study/summary.csv")), "tree seed=2");
 }
 
 static void without_sbatch_the_package_is_named(void **state)

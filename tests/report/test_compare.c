@@ -130,6 +130,52 @@ static void wrong_calls_exit_with_2(void **state)
     assert_int_equal(HEAPMARK("compare", "a").status, 2);
 }
 
+static const char *counted(const char *name, double instructions, const char *more)
+{
+    return MAKE_UP(
+        name, {"w", "mine", .simulated = {instructions, instructions}, .of_simulated_runs = more},
+        {"w", "other", .simulated = {1e6, 1e6}});
+}
+
+static void simulated_counts_gate_without_any_time(void **state)
+{
+    (void)state;
+    const char *old = counted("counted", 1e6, "{'simulated_cache_misses': 10}");
+    checked(old, counted("alike", 1.04e6, NULL), 0);
+    assert_contains(checked(old, counted("longer", 1.06e6, NULL), 1).out,
+                    "the simulated instructions of mine on w are up by 6.0%");
+    checked(old, counted("handful", 1e6, "{'simulated_cache_misses': 20}"), 0);
+    assert_contains(checked(old, counted("missing", 1e6, "{'simulated_cache_misses': 200}"), 1).out,
+                    "the simulated last-level misses of mine");
+}
+
+static void simulated_counts_that_cannot_be_compared_do_not_pass(void **state)
+{
+    (void)state;
+    const char *old = counted("counted", 1e6, NULL);
+    assert_contains(checked(old, counted("upgraded", 1e6, "{'simulator': 'newer'}"), 1).out,
+                    "the old are from made up, and the new from newer");
+    assert_contains(
+        checked(old, counted("lost", 1e6, "{'status': 'timeout', 'reason': 'slow'}"), 1).out,
+        "Not checked: the simulated instructions of mine on w");
+    const char *hardware =
+        MAKE_UP("hardware", {"w", "mine", 1e6, .rounds = 1,
+                             .of_time_runs = "{'counters': {'instructions': 1e6}}"});
+    assert_contains(checked(old, hardware, 1).out, "Only one experiment has simulated counts");
+}
+
+static void a_rebuilt_program_is_compared_directly(void **state)
+{
+    (void)state;
+    const char *old =
+        MAKE_UP("built", {"w", "a", 10e6, .of_workload = "{'hash': '1', 'inputs_hash': 'i'}"},
+                {"w", "b", 10e6});
+    const char *new =
+        MAKE_UP("rebuilt", {"w", "a", 12e6, .of_workload = "{'hash': '2', 'inputs_hash': 'i'}"},
+                {"w", "b", 12e6});
+    assert_contains(checked(old, new, 1).out, "the time of a on w is up by 20.0%");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +190,9 @@ int main(void)
         cmocka_unit_test(a_check_that_cannot_be_made_does_not_pass),
         cmocka_unit_test(markdown_names_other_machines_and_keeps_labels_as_text),
         cmocka_unit_test(wrong_calls_exit_with_2),
+        cmocka_unit_test(simulated_counts_gate_without_any_time),
+        cmocka_unit_test(simulated_counts_that_cannot_be_compared_do_not_pass),
+        cmocka_unit_test(a_rebuilt_program_is_compared_directly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

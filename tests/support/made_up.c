@@ -59,7 +59,7 @@ static void write_memory(FILE *file, const struct truth *truth)
                  run_record(truth, "memory", 0,
                             json_pack("{sf si so}", "peak_footprint_bytes", peak,
                                       "final_footprint_bytes", 0, "curve", curve)),
-                 NULL);
+                 truth->of_memory_runs);
     write_record(file,
                  run_record(truth, "verify", 0,
                             json_pack("{si si si s{si sf sf sf}}", "resizes_in_place", 30,
@@ -98,6 +98,12 @@ static void write_runs(FILE *file, const struct truth *truth, GRand *random)
         write_memory(file, truth);
     if (truth->pause_ns)
         write_latency(file, truth);
+    for (unsigned i = 0; i < G_N_ELEMENTS(truth->simulated) && truth->simulated[i]; i++)
+        write_record(file,
+                     run_record(truth, "simulated", i,
+                                json_pack("{ss sf}", "simulator", "made up",
+                                          "simulated_instructions", truth->simulated[i])),
+                     truth->of_simulated_runs);
     if (truth->status)
         write_record(
             file,

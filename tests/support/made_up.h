@@ -20,7 +20,9 @@ struct truth {
     double noise;                /* the standard deviation of the log of a round's time */
     unsigned rounds;             /* 0 for 12 */
     /* JSON objects, with ' for ", whose keys go into the records. */
-    const char *of_manager, *of_workload, *of_time_runs, *of_latency_runs;
+    const char *of_manager, *of_workload, *of_time_runs, *of_latency_runs, *of_memory_runs,
+        *of_simulated_runs;
+    double simulated[2]; /* the instructions of each simulated run */
 };
 
 enum {

@@ -26,10 +26,12 @@ static int run(int argc, char **argv)
          "Compare times as they are, not through a common baseline", NULL},
         {NULL},
     };
-    if (!command_options("OLD NEW",
-                         "Prints how time and footprint changed from one experiment's folder to "
-                         "another's.",
-                         options, &argc, &argv))
+    if (!command_options(
+            "OLD NEW",
+            "Prints how time, footprint and simulated counts changed from one experiment's\n"
+            "folder to another's. For CI on a busy machine, make both with\n"
+            "\"heapmark run --counters simulated --passes verify\".",
+            options, &argc, &argv))
         return EXIT_WRONG_CALL;
     char **folders = argv + 1 + (g_strcmp0(argv[1], "--") == 0);
     if (argv + argc - folders != 2)

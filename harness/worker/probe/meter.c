@@ -20,10 +20,12 @@ void meter_start_process(void)
     meter.running = true;
     getrusage(RUSAGE_SELF, &usage_before);
     process_before_ns = meter_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    counters_start_process();
 }
 
 void meter_stop_process(void)
 {
+    counters_stop_process();
     uint64_t cpu_ns = meter_read_ns(CLOCK_PROCESS_CPUTIME_ID) - process_before_ns;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);

@@ -1,5 +1,6 @@
 #include "worker/threads/cores.h"
 
+#include "worker/counters.h"
 #include <dlfcn.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -48,7 +49,9 @@ int cores_start_thread(uint32_t number, pthread_t *thread, pthread_attr_t *attri
 {
     if (spread) {
         cpu_set_t one = core_for(number);
-        pthread_attr_setaffinity_np(attributes, sizeof one, &one);
+        int error = pthread_attr_setaffinity_np(attributes, sizeof one, &one);
+        if (error)
+            return error;
     }
     return real_pthread_create()(thread, attributes, run, argument);
 }
@@ -59,6 +62,7 @@ __attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
                                                           const pthread_attr_t *attributes,
                                                           void *(*run)(void *), void *argument)
 {
+    counters_note_manager_thread();
     cpu_set_t own;
     bool widened = __atomic_load_n(&pinned, __ATOMIC_ACQUIRE) &&
                    sched_getaffinity(0, sizeof own, &own) == 0 &&
