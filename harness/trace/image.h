@@ -132,28 +132,70 @@ static inline uint64_t image_cell_bytes(uint64_t bytes, uint64_t header_bytes)
     X(WAIT) /* at barrier c */
 
 /*
+ * Replay keeps in a register the object that a NEW, LOAD, FOLLOW or SET last put in a slot. These
+ * forms of the steps take their operand A or B from there, and so need not wait for the slot.
+ */
+#define IMAGE_SHORTCUTS(X)                                                                         \
+    X(LOAD_ITS, LOAD, B)                                                                           \
+    X(STORE_ITS, STORE, A)                                                                         \
+    X(STORE_IT, STORE, B)                                                                          \
+    X(STORE_IT_AT, STORE_AT, B)                                                                    \
+    X(SET_IT, SET, B)                                                                              \
+    X(WRITE_ITS_WORD, WRITE_WORD, A)                                                               \
+    X(WRITE_IT, WRITE, A)                                                                          \
+    X(READ_ITS_WORD, READ_WORD, A)                                                                 \
+    X(READ_IT, READ, A)                                                                            \
+    X(FREE_IT, FREE, A)
+
+enum held_operand {
+    HELD_NONE,
+    HELD_A,
+    HELD_B
+};
+
+/*
  * Sequences that run with no dispatch between their parts, shortest first. The first part's unit
  * has the sequence's code; all keep their operands.
  */
 #define IMAGE_FUSIONS(X)                                                                           \
-    X(NEW_WRITE, NEW, WRITE_WORD)                                                                  \
-    X(NEW_FILL, NEW, WRITE)                                                                        \
-    X(NEW_STORE, NEW, STORE)                                                                       \
-    X(LOAD_READ, LOAD, READ_WORD)                                                                  \
-    X(LOAD_LOAD, LOAD, LOAD)                                                                       \
-    X(STORE_SET, STORE, SET)                                                                       \
-    X(STORE_STORE, STORE, STORE)                                                                   \
+    X(NEW_WRITE, NEW, WRITE_ITS_WORD)                                                              \
+    X(NEW_FILL, NEW, WRITE_IT)                                                                     \
+    X(NEW_STORE, NEW, STORE_IT)                                                                    \
+    X(NEW_SET, NEW, SET_IT)                                                                        \
+    X(VISIT, LOAD, READ_ITS_WORD)                                                                  \
+    X(VISIT_NEXT, LOAD_ITS, READ_ITS_WORD)                                                         \
+    X(LOAD_TWO, LOAD, LOAD_ITS)                                                                    \
+    X(LOAD_NEXT_TWO, LOAD_ITS, LOAD_ITS)                                                           \
+    X(APPEND, STORE_IT, SET_IT)                                                                    \
+    X(PREPEND, STORE_ITS, SET_IT)                                                                  \
+    X(READ_TWO, READ_ITS_WORD, READ_ITS_WORD)                                                      \
+    X(DETACH_FREE, STORE_NULL, FREE_IT)                                                            \
+    X(DETACH_FORGET, STORE_NULL, FORGET)                                                           \
+    X(STORE_TWO, STORE, STORE)                                                                     \
     X(READ_FREE, READ_WORD, FREE)                                                                  \
     X(READ_FORGET, READ_WORD, FORGET)                                                              \
+    X(READ_FREE_IT, READ_ITS_WORD, FREE_IT)                                                        \
+    X(READ_FORGET_IT, READ_ITS_WORD, FORGET)                                                       \
     X(TAKE_AT, LOAD_AT, STORE_NULL)                                                                \
     X(TAKE_ANY, RANDOM, LOAD_AT, STORE_NULL)                                                       \
-    X(NEW_CHILD, NEW, WRITE_WORD, STORE)                                                           \
-    X(NEW_ELEMENT, NEW, WRITE_WORD, STORE_AT)                                                      \
-    X(VISIT_TWO, LOAD, READ_WORD, LOAD, READ_WORD)                                                 \
-    X(UNLINK_FREE, LOAD, LOAD, STORE, FREE)                                                        \
-    X(UNLINK_FORGET, LOAD, LOAD, STORE, FORGET)                                                    \
-    X(NEW_CHILDREN, NEW, WRITE_WORD, STORE, NEW, WRITE_WORD, STORE)                                \
-    X(LINK_NEW, LOAD, NEW, WRITE_WORD, STORE, STORE, SET)
+    X(NEW_CHILD, NEW, WRITE_ITS_WORD, STORE_IT)                                                    \
+    X(NEW_ELEMENT, NEW, WRITE_ITS_WORD, STORE_IT_AT)                                               \
+    X(VISIT_SECOND, LOAD, LOAD_ITS, READ_ITS_WORD)                                                 \
+    X(ADOPT_TWO, STORE_ITS, STORE_ITS, SET_IT)                                                     \
+    X(NEW_PARENT, NEW, STORE_ITS, STORE_ITS, SET_IT)                                               \
+    X(NEW_HEAD, NEW, WRITE_ITS_WORD, STORE_ITS, SET_IT)                                            \
+    X(TAKE_FREE, LOAD, READ_ITS_WORD, STORE_NULL, FREE_IT)                                         \
+    X(TAKE_FORGET, LOAD, READ_ITS_WORD, STORE_NULL, FORGET)                                        \
+    X(VISIT_NEXT_TWO, LOAD_ITS, READ_ITS_WORD, LOAD_ITS, READ_ITS_WORD)                            \
+    X(UNLINK_FREE, LOAD, LOAD_ITS, STORE_IT, FREE)                                                 \
+    X(UNLINK_FORGET, LOAD, LOAD_ITS, STORE_IT, FORGET)                                             \
+    X(UNLINK_NEXT_FREE, LOAD_ITS, LOAD_ITS, STORE_IT, FREE)                                        \
+    X(UNLINK_NEXT_FORGET, LOAD_ITS, LOAD_ITS, STORE_IT, FORGET)                                    \
+    X(NEW_TAIL, NEW, WRITE_ITS_WORD, STORE_IT, STORE_ITS, SET_IT)                                  \
+    X(NEW_FULL_PARENT, NEW, WRITE_ITS_WORD, STORE_ITS, STORE_ITS, SET_IT)                          \
+    X(NEW_CHILDREN, NEW, WRITE_ITS_WORD, STORE_IT, NEW, WRITE_ITS_WORD, STORE_IT)                  \
+    X(LINK_NEW, LOAD, NEW, WRITE_ITS_WORD, STORE_IT, STORE_ITS, SET_IT)                            \
+    X(LINK_NEXT_NEW, LOAD_ITS, NEW, WRITE_ITS_WORD, STORE_IT, STORE_ITS, SET_IT)
 
 enum {
     IMAGE_FUSED_PARTS = 6
@@ -171,7 +213,7 @@ enum opcode {
     OP_CALL,       /* move the frame by a, then run routine b, c times */
     OP_RETURN,     /* move the frame by a */
     OP_STOP,
-    IMAGE_STEPS(IMAGE_OPCODE) IMAGE_FUSIONS(IMAGE_OPCODE) OPCODES
+    IMAGE_STEPS(IMAGE_OPCODE) IMAGE_SHORTCUTS(IMAGE_OPCODE) IMAGE_FUSIONS(IMAGE_OPCODE) OPCODES
 };
 
 enum store_flag {

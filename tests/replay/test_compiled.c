@@ -31,6 +31,8 @@ static const char *const statements[] = {
     "enter 2;s0 = new pair frame;s1 = new bytes N frame zeroed;write s0 0 8;read s0 0 8;read s1 0 "
     "16;"
     "free s0;free s1;leave",
+    "A = T[2];resize A.data N;write A 0 8;B = new bytes N;resize B N;write B 0 8;"
+    "read B 0 8;free B;A.peer = T;A = A.peer;B = A;clear A;A = B[5];read A 0 8;clear A;clear B",
     "r5 = 6000000000;r5 = r5+5000000007 mod 11000000000;A = T[r5];read A 0 8;clear A;seed N",
 };
 
@@ -83,6 +85,7 @@ static struct prepared *random_program(unsigned seed)
         g_string_append(text, "end;");
     }
     add_statements(text, random, 100, BLOCKS);
+    g_string_append(text, "s1 = s0[1];phase second;read s1 0 8;clear s1;"); /* in a new chunk */
     for (int depth = 0; depth < 100; depth++) /* far enough to move the frame pointer */
         g_string_append(text, "enter 9 g0;");
     add_statements(text, random, 100, BLOCKS);

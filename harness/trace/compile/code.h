@@ -6,6 +6,7 @@
 
 #include "trace/image.h"
 #include <glib.h>
+#include <string.h>
 
 enum {
     CODE_HISTORY = 8 /* instructions */
@@ -20,6 +21,9 @@ struct code {
         unsigned inside;  /* a bit each: in a fused sequence, and not its first part */
         unsigned count;
         uint32_t units[CODE_HISTORY]; /* by their count */
+        uint8_t step;                 /* the newest one's opcode, were it no shortcut */
+        bool holds; /* replay's register has what is in `held_slot`: see IMAGE_SHORTCUTS */
+        int32_t held_slot;
     } recent;
 };
 
@@ -28,7 +32,7 @@ void code_add(struct code *code, struct instruction instruction);
 /* What is added next fuses with nothing before it. */
 static inline void code_break(struct code *code)
 {
-    code->recent.opcodes = 0;
+    memset(&code->recent, 0, sizeof code->recent);
 }
 
 /* Further units of the latest instruction, padded with zeros. */
