@@ -7,9 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <string.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Notices a change; it is no defence against one that is meant to go unnoticed. */
@@ -49,26 +47,17 @@ static void hash_op(struct hm_trace *trace, const struct hm_op *op)
         walkthrough_keep(hasher->first_ops, op);
 }
 
-/* An image is as long as its trace. Where /tmp is memory, /var/tmp is the place for such files. */
-static const char *image_folder(void)
-{
-    struct statfs system;
-    bool is_memory = statfs(g_get_tmp_dir(), &system) == 0 && system.f_type == TMPFS_MAGIC;
-    return is_memory && !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp"
-                                                                             : g_get_tmp_dir();
-}
-
 static int nameless_file(GError **error)
 {
-    const char *folder = image_folder();
+    const char *folder = memory_spill_folder();
     g_autofree char *path = g_build_filename(folder, "heapmark-image-XXXXXX", NULL);
     int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (file >= 0)
         unlink(path);
     else
         g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED,
-                    "cannot make a temporary file in %s: %s; set TMPDIR to another folder", folder,
-                    g_strerror(errno));
+                    "cannot make a temporary file in %s: %s; TMPDIR names another temporary folder",
+                    folder, g_strerror(errno));
     return file;
 }
 

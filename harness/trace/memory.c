@@ -1,9 +1,12 @@
 #include "trace/memory.h"
 
 #include <glib.h>
+#include <linux/magic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -61,6 +64,14 @@ uint64_t memory_available_bytes(void)
     struct rlimit space = {RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &space);
     return MIN(memory_machine_bytes(), space.rlim_cur);
+}
+
+const char *memory_spill_folder(void)
+{
+    struct statfs system;
+    bool is_memory = statfs(g_get_tmp_dir(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return is_memory && !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp"
+                                                                             : g_get_tmp_dir();
 }
 
 char *memory_text(uint64_t bytes)

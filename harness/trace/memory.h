@@ -13,6 +13,9 @@ uint64_t memory_machine_bytes(void);
 /* The same, within the limit on this process's address space. */
 uint64_t memory_available_bytes(void);
 
+/* For temporary files that grow with a trace: TMPDIR, else /tmp, or /var/tmp if that is memory. */
+const char *memory_spill_folder(void);
+
 /* A new string, such as "1.5 GiB". */
 char *memory_text(uint64_t bytes);
 

@@ -67,8 +67,7 @@ static void add_op(struct hm_trace *trace, const struct hm_op *op)
     }
 }
 
-/* Linux tends to keep two threads that wake each other on one core, where they take turns. If there
- * is no other core, this fails and changes nothing. */
+/* Linux tends to keep two threads that wake each other on one core, where they take turns. */
 static void avoid_core(int core)
 {
     cpu_set_t cores;
@@ -118,7 +117,7 @@ static void deliver(struct batch *batch, struct trace_sink *sink)
     batch->sink_has_failed = sink->trace.failed;
 }
 
-void relay_run(relay_source *source, void *context, struct trace_sink *sink)
+static void run_on_two_cores(relay_source *source, void *context, struct trace_sink *sink)
 {
     struct relay relay = {
         .sink = {.trace.emit = add_op, .source = sink->source},
@@ -147,4 +146,13 @@ void relay_run(relay_source *source, void *context, struct trace_sink *sink)
     g_free(batches);
     g_async_queue_unref(relay.full);
     g_async_queue_unref(relay.empty);
+}
+
+void relay_run(relay_source *source, void *context, struct trace_sink *sink)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1)
+        source(sink, context);
+    else
+        run_on_two_cores(source, context, sink);
 }

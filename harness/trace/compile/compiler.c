@@ -1,6 +1,7 @@
 #include "trace/compile/compiler.h"
 
 #include "trace/compile/calls.h"
+#include "trace/memory.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -26,9 +27,9 @@ static void write_at(struct compiler *compiler, uint64_t offset, const void *dat
         ssize_t part = pwrite(compiler->fd, (const char *)data + done, bytes - done, offset + done);
         if (part < 0)
             refuse(&(struct refusal){refusal->sink},
-                   "cannot write its image to a temporary file: %s; set TMPDIR to a folder with "
-                   "more room",
-                   g_strerror(errno));
+                   "cannot write its image to a temporary file in %s: %s; TMPDIR names another "
+                   "temporary folder",
+                   memory_spill_folder(), g_strerror(errno));
         done += part;
     }
 }

@@ -1,20 +1,19 @@
 #include "trace/import/addresses.h"
 
+#include "trace/memory.h"
+
 #include <glib.h>
-#include <sys/mman.h>
 
 enum {
     FIRST_ENTRIES = 1 << 12,
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
-/* Lookups are spread evenly, so on small pages nearly each one would miss the TLB. */
 static struct address_entry *new_entries(size_t count)
 {
     size_t bytes = count * sizeof(struct address_entry);
     void *entries = g_aligned_alloc(1, bytes, MIN(bytes, HUGE_PAGE_BYTES));
-    if (bytes >= HUGE_PAGE_BYTES)
-        madvise(entries, bytes, MADV_HUGEPAGE);
+    memory_prefer_huge_pages(entries, bytes);
     return memset(entries, 0, bytes);
 }
 

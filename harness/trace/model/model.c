@@ -94,14 +94,21 @@ static bool take(struct model *model, const struct hm_op *op)
     return (hm_likely(!model->held->len) || run_held(model)) && run(model, op);
 }
 
-static void emit(struct hm_trace *trace, const struct hm_op *op)
+static void count_op(struct model *model)
+{
+    model->received++;
+    model->refusal.place = model->sink.place ? model->sink.place : model->received;
+}
+
+static void emit_call(struct hm_trace *trace, const struct hm_op *op);
+
+__attribute__((noinline)) static void emit(struct hm_trace *trace, const struct hm_op *op)
 {
     struct model *model = (struct model *)trace;
     if (trace->failed)
         return;
-    model->received++;
+    count_op(model);
     model->refusal.has_lines = model->sink.place != 0;
-    model->refusal.place = model->sink.place ? model->sink.place : model->received;
 
     char name[HM_NAME_BYTES];
     struct hm_op named;
@@ -111,6 +118,27 @@ static void emit(struct hm_trace *trace, const struct hm_op *op)
         op = &named;
     }
     if (take(model, op) && model->writer)
+        model->writer->emit(model->writer, op);
+    if (model->program.recorded)
+        trace->emit = emit_call;
+}
+
+/* A short cut through `emit` for what nearly all of a recording consists of. */
+__attribute__((flatten)) static void emit_call(struct hm_trace *trace, const struct hm_op *op)
+{
+    struct model *model = (struct model *)trace;
+    const struct thread *thread = model->scheduler.current;
+    if (hm_unlikely(trace->failed || !thread || model->program.work == LIMIT_WORK ||
+                    !syntax_is_plain_call(op)))
+        return emit(trace, op);
+    count_op(model);
+    model->program.work++;
+    model->program.ops++;
+    uint64_t old_bytes;
+    if (!recording_run(&model->scheduler.recording, op, thread->context.serial, &old_bytes))
+        return;
+    compile_call(model, thread->seat, op, old_bytes);
+    if (model->writer)
         model->writer->emit(model->writer, op);
 }
 

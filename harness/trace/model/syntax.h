@@ -4,6 +4,7 @@
 #ifndef TRACE_MODEL_SYNTAX_H
 #define TRACE_MODEL_SYNTAX_H
 
+#include "trace/bounds.h"
 #include "trace/model/program.h"
 
 /* Afterwards every number in the operation names something that is declared, and is in range. */
@@ -11,5 +12,13 @@ bool syntax_check(const struct program *program, const struct hm_op *op, bool fi
 
 /* The type that a `resize` meets is known only when it runs. */
 bool syntax_check_resize(const struct program *program, const struct type *type, uint64_t count);
+
+/* Whether this is a free or a plain new that syntax_check would pass in a recorded trace. */
+static inline bool syntax_is_plain_call(const struct hm_op *op)
+{
+    return op->slot - HM_GLOBAL < LIMIT_GLOBALS &&
+           (op->code == HM_FREE || (op->code == HM_NEW && op->count <= LIMIT_OBJECT_BYTES &&
+                                    !(op->id | op->align | (op->flags & ~HM_ZEROED))));
+}
 
 #endif

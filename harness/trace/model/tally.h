@@ -42,10 +42,11 @@ static inline void tally_birth(struct tally *tally, uint64_t bytes, const struct
     struct trace_facts *facts = &tally->facts;
     if (facts->allocations++ == 0)
         tally->first_bytes = bytes;
-    if (bytes != tally->first_bytes || op->align)
+    if (facts->traits & HM_ONE_SIZE && (bytes != tally->first_bytes || op->align))
         tally_lose(tally, HM_ONE_SIZE);
-    facts->zeroed_allocations += !!(op->flags & HM_ZEROED);
-    facts->aligned_allocations += !!op->align;
+    facts->zeroed_allocations += op->flags & HM_ZEROED;
+    if (hm_unlikely(op->align))
+        facts->aligned_allocations++;
     facts->sizes[tally_bucket(bytes)]++;
     tally_grow(facts, 0, bytes);
     if (++facts->final_live_objects > facts->peak_live_objects)
