@@ -113,7 +113,7 @@ struct input *input_open(const char *path, GError **error)
     struct input *input = g_new0(struct input, 1);
     size_t count = 0;
     input->name = is_standard ? "standard input" : path;
-    input->bytes = g_malloc(INPUT_LINE_BYTES + INPUT_READ_BYTES + 1);
+    input->bytes = g_malloc0(INPUT_LINE_BYTES + INPUT_READ_BYTES + SCAN_SLACK_BYTES);
     input->layers = layers_open(input, file, input->bytes, &count);
     set_end(input, count);
     return input;

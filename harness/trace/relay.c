@@ -6,6 +6,7 @@
 #include "trace/relay.h"
 
 #include <sched.h>
+#include <sys/sysinfo.h>
 
 enum {
     BATCHES = 8,
@@ -148,11 +149,22 @@ static void run_on_two_cores(relay_source *source, void *context, struct trace_s
     g_async_queue_unref(relay.empty);
 }
 
-void relay_run(relay_source *source, void *context, struct trace_sink *sink)
+/* Sharing a core with each other or with a stranger, the two threads would be slower than one. */
+static bool has_idle_core(void)
 {
     cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1)
-        source(sink, context);
-    else
+    g_autofree char *load = NULL;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) == 1 ||
+        !g_file_get_contents("/proc/loadavg", &load, NULL, NULL))
+        return false;
+    g_auto(GStrv) fields = g_strsplit(load, " ", -1); /* the fourth is "runnable/all" */
+    return g_strv_length(fields) > 3 && g_ascii_strtoll(fields[3], NULL, 10) < get_nprocs();
+}
+
+void relay_run(relay_source *source, void *context, struct trace_sink *sink)
+{
+    if (has_idle_core())
         run_on_two_cores(source, context, sink);
+    else
+        source(sink, context);
 }

@@ -1,6 +1,6 @@
 /*
- * relay.h - runs a source on a thread of its own, so that parsing text overlaps with the model. On
- * one core it just runs the source.
+ * relay.h - runs a source on a thread of its own, so that parsing text overlaps with the model.
+ * With no idle core it just runs the source.
  */
 #ifndef TRACE_RELAY_H
 #define TRACE_RELAY_H

@@ -2,13 +2,20 @@
  * scan.h - takes words and numbers off the front of a line.
  *
  * Each function skips blanks first, and takes nothing more if what it wants is not there. The byte
- * at `end` is readable and is no part of any word or number, so only blanks need a test for it.
+ * at `end` is no part of any word or number, so only blanks need a test for it. From there on
+ * SCAN_SLACK_BYTES are readable, so that several bytes can be looked at in one step.
  */
 #ifndef TRACE_SCAN_H
 #define TRACE_SCAN_H
 
 #include <glib.h>
 #include <heapmark/plugin.h>
+
+enum {
+    SCAN_SLACK_BYTES = 32
+};
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "a word's first byte is its lowest");
 
 struct scan {
     const char *at, *end;
@@ -29,40 +36,62 @@ static inline bool scan_is_letter(char c)
     return (unsigned char)((c | 0x20) - 'a') < 26;
 }
 
+/* Mostly there is none, or one space. */
 static inline void scan_blanks(struct scan *scan)
 {
-    if ((uint8_t)*scan->at > ' ')
+    if ((uint8_t)*scan->at > ' ' || scan->at == scan->end)
         return;
-    while (scan_is_blank(*scan->at) && scan->at < scan->end)
+    if (hm_likely(*scan->at == ' ' && (uint8_t)scan->at[1] > ' '))
         scan->at++;
+    else
+        while (scan_is_blank(*scan->at) && scan->at < scan->end)
+            scan->at++;
 }
 
 static inline bool scan_ended(struct scan *scan)
 {
+    if (scan->at == scan->end)
+        return true;
     scan_blanks(scan);
     return scan->at == scan->end;
 }
 
 static inline bool scan_char(struct scan *scan, char wanted)
 {
-    scan_blanks(scan);
+    if (*scan->at != wanted)
+        scan_blanks(scan);
     if (*scan->at != wanted)
         return false;
     scan->at++;
     return true;
 }
 
-/* `text` has no blanks. Its letters are in lower case, and match either case. */
+/* Takes `text` if it stands right here. It has no blanks, and is shorter than the slack. Its
+ * letters are in lower case, and match either case. */
+__attribute__((always_inline)) static inline bool scan_here(struct scan *scan, const char *text)
+{
+    size_t length = strlen(text);
+#pragma GCC unroll 4
+    for (size_t start = 0; start < length; start += 8) {
+        uint64_t word, wanted = 0, mask = 0;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++) {
+            uint8_t c = start + i < length ? text[start + i] : 0;
+            wanted |= (uint64_t)c << 8 * i;
+            mask |= (uint64_t)(scan_is_letter((char)c) ? 0xdf : c ? 0xff : 0) << 8 * i;
+        }
+        memcpy(&word, scan->at + start, sizeof word);
+        if ((word ^ wanted) & mask)
+            return false;
+    }
+    scan->at += length;
+    return true;
+}
+
 __attribute__((always_inline)) static inline bool scan_text(struct scan *scan, const char *text)
 {
     scan_blanks(scan);
-    size_t length = strlen(text);
-#pragma GCC unroll 16
-    for (size_t i = 0; i < length; i++)
-        if ((scan->at[i] | (scan_is_letter(text[i]) ? 0x20 : 0)) != text[i])
-            return false;
-    scan->at += length;
-    return true;
+    return scan_here(scan, text);
 }
 
 static inline bool scan_decimal(struct scan *scan, uint64_t *value)
@@ -81,24 +110,32 @@ static inline bool scan_decimal(struct scan *scan, uint64_t *value)
     return true;
 }
 
-/* With or without "0x". */
+typedef uint8_t scan_bytes __attribute__((vector_size(16)));
+typedef uint16_t scan_pairs __attribute__((vector_size(16)));
+typedef uint64_t scan_words __attribute__((vector_size(16)));
+typedef uint8_t scan_packed __attribute__((vector_size(8)));
+
+/* With or without "0x". All 16 digits that there may be are converted at once: a loop over them
+ * would end at a different count on each line, which a processor cannot foresee. */
 static inline bool scan_hexadecimal(struct scan *scan, uint64_t *value)
 {
-    static const uint8_t digit_plus_one[256] = {
-        ['0'] = 1,  2,  3,  4,  5,  6,  7, 8, 9, 10, //
-        ['A'] = 11, 12, 13, 14, 15, 16,              //
-        ['a'] = 11, 12, 13, 14, 15, 16,
-    };
     scan_blanks(scan);
-    const char *first = scan->at + (scan->at[0] == '0' && (scan->at[1] | 0x20) == 'x' ? 2 : 0);
-    const char *at = first;
-    uint64_t sum = 0;
-    for (unsigned digit; (digit = digit_plus_one[(uint8_t)*at]); at++)
-        sum = sum * 16 + digit - 1;
-    if (at == first || at - first > 16)
+    struct scan digits = *scan;
+    scan_here(&digits, "0x");
+    scan_bytes text;
+    memcpy(&text, digits.at, sizeof text);
+    scan_bytes digit = text - '0', letter = (text | 0x20) - 'a';
+    scan_bytes is_digit = (scan_bytes)(digit < 10), is_letter = (scan_bytes)(letter < 6);
+    scan_words stops = (scan_words) ~(is_digit | is_letter);
+    unsigned count = stops[0]   ? __builtin_ctzll(stops[0]) / 8
+                     : stops[1] ? __builtin_ctzll(stops[1]) / 8 + 8
+                                : (g_ascii_isxdigit(digits.at[16]) ? 0 : 16);
+    if (count == 0)
         return false;
-    scan->at = at;
-    *value = sum;
+    scan_pairs pairs = (scan_pairs)((digit & is_digit) | ((letter + 10) & is_letter));
+    scan_packed packed = __builtin_convertvector(pairs << 4 | pairs >> 8, scan_packed);
+    *value = __builtin_bswap64((uint64_t)packed) >> (64 - 4 * count);
+    scan->at = digits.at + count;
     return true;
 }
 

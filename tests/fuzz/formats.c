@@ -10,7 +10,9 @@
 
 static const char *format_of_first_line(const char *bytes)
 {
-    const struct importer *importer = importer_for((struct scan){bytes, strchrnul(bytes, '\n')});
+    size_t length = strcspn(bytes, "\n");
+    g_autofree char *line = memcpy(g_malloc0(length + SCAN_SLACK_BYTES), bytes, length);
+    const struct importer *importer = importer_for((struct scan){line, line + length});
     if (importer)
         return importer->name;
     if (g_str_has_prefix(bytes, TEXT_HEADER))

@@ -33,7 +33,9 @@ static inline size_t addresses_home(const struct addresses *table, uint64_t addr
 
 static inline void addresses_prefetch(const struct addresses *table, uint64_t address)
 {
-    __builtin_prefetch(&table->entries[addresses_home(table, address)]);
+    size_t home = addresses_home(table, address);
+    __builtin_prefetch(&table->entries[home]);
+    __builtin_prefetch(&table->entries[(home + 2) & table->mask]); /* a probe may leave the line */
 }
 
 /* The address's entry, or the empty one where it belongs. */

@@ -27,7 +27,7 @@ static bool ends(struct scan *line)
     return scan_ended(line);
 }
 
-static bool read_line(struct import *import, struct scan line)
+__attribute__((flatten)) static bool read_line(struct import *import, struct scan line)
 {
     uint64_t thread = 0, result = 0, first = 0, bytes = 0;
     if (!take_thread(&line, &thread))

@@ -6,7 +6,8 @@
 #define ANY_GLOBAL UINT32_MAX
 
 enum {
-    DISPLACED_WAIT_OPS = 100000 /* some milliseconds: a thread may lose its turn in mid-call */
+    DISPLACED_WAIT_OPS = 100000, /* some milliseconds: a thread may lose its turn in mid-call */
+    PAGE_BYTES = 4096,           /* for valloc: no log says how large a page was */
 };
 
 void calls_start(struct calls *calls, struct hm_trace *trace)
@@ -206,6 +207,35 @@ void calls_exit_thread(struct calls *calls)
         emit_thread(calls);
     calls->trace->emit(calls->trace, &(struct hm_op){.code = HM_EXIT});
     calls->traced_thread = NO_THREAD;
+}
+
+static void make_call(struct calls *calls, const struct queued_call *queued)
+{
+    enum call call = queued->call;
+    calls->thread = queued->thread;
+    if (call == CALL_FREE)
+        calls_free(calls, queued->pointer);
+    else if (call == CALL_MALLOC && !queued->first)
+        calls_allocate(calls, queued->pointer, queued->bytes, 0, 0);
+    else if (call == CALL_CALLOC)
+        calls_allocate(calls, queued->pointer, call_product(queued->first, queued->bytes),
+                       HM_ZEROED, 0);
+    else if (call == CALL_REALLOC)
+        calls_realloc(calls, queued->pointer, queued->first, queued->bytes);
+    else if (call == CALL_THREAD_DONE)
+        calls_exit_thread(calls);
+    else
+        calls_allocate(calls, queued->pointer, queued->bytes, 0,
+                       call == CALL_VALLOC ? PAGE_BYTES : queued->first);
+}
+
+__attribute__((flatten)) void calls_make(struct calls *calls, const struct queued_call *queue,
+                                         unsigned count, uint64_t *place)
+{
+    for (const struct queued_call *queued = queue; queued < queue + count; queued++) {
+        *place = queued->line;
+        make_call(calls, queued);
+    }
 }
 
 GArray *calls_live_blocks(const struct calls *calls)

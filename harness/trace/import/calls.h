@@ -9,6 +9,7 @@
 #define TRACE_IMPORT_CALLS_H
 
 #include "trace/import/addresses.h"
+#include "trace/import/functions.h"
 
 #include <glib.h>
 #include <heapmark/trace.h>
@@ -55,6 +56,13 @@ struct calls {
     unsigned displaced_count;
 };
 
+/* `pointer` is the result, or what is freed. `first` is the argument before the size, or 0. */
+struct queued_call {
+    enum call call;
+    uint32_t thread;
+    uint64_t pointer, first, bytes, line;
+};
+
 struct live_block {
     uint64_t address, bytes;
 };
@@ -69,6 +77,10 @@ void calls_allocate(struct calls *calls, uint64_t result, uint64_t bytes, unsign
 void calls_realloc(struct calls *calls, uint64_t result, uint64_t old, uint64_t bytes);
 void calls_free(struct calls *calls, uint64_t address);
 void calls_exit_thread(struct calls *calls);
+
+/* Makes each of these calls, with its line in `*place`. */
+void calls_make(struct calls *calls, const struct queued_call *queue, unsigned count,
+                uint64_t *place);
 
 /* Gives a block another address, and emits nothing. */
 void calls_rename(struct calls *calls, uint64_t address, uint64_t new_address);

@@ -20,20 +20,21 @@ enum call {
 /* The caller checks what follows the name. */
 static inline enum call scan_call(struct scan *line)
 {
-    if (scan_text(line, "free"))
+    scan_blanks(line);
+    if (scan_here(line, "free"))
         return CALL_FREE;
-    if (scan_text(line, "malloc"))
+    if (scan_here(line, "malloc"))
         return CALL_MALLOC;
-    if (scan_text(line, "calloc"))
+    if (scan_here(line, "calloc"))
         return CALL_CALLOC;
-    if (scan_text(line, "realloc"))
+    if (scan_here(line, "realloc"))
         return CALL_REALLOC;
-    if (scan_text(line, "memalign") || scan_text(line, "posix_memalign") ||
-        scan_text(line, "aligned_alloc"))
+    if (scan_here(line, "memalign") || scan_here(line, "posix_memalign") ||
+        scan_here(line, "aligned_alloc"))
         return CALL_MEMALIGN;
-    if (scan_text(line, "valloc"))
+    if (scan_here(line, "valloc"))
         return CALL_VALLOC;
-    return scan_text(line, "thread_done") ? CALL_THREAD_DONE : CALL_UNKNOWN;
+    return scan_here(line, "thread_done") ? CALL_THREAD_DONE : CALL_UNKNOWN;
 }
 
 /* As printf's %p writes it. */

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    PROCESSES_NAMED = 8,
-    PAGE_BYTES = 4096, /* for valloc: no log says how large a page was */
+    PROCESSES_NAMED = 8
 };
 
 const struct importer *importer_for(struct scan line)
@@ -19,30 +18,9 @@ const struct importer *importer_for(struct scan line)
     return NULL;
 }
 
-static void make_call(struct calls *calls, const struct queued_call *queued)
-{
-    enum call call = queued->call;
-    calls->thread = queued->thread;
-    if (call == CALL_FREE)
-        calls_free(calls, queued->pointer);
-    else if (call == CALL_CALLOC)
-        calls_allocate(calls, queued->pointer, call_product(queued->first, queued->bytes),
-                       HM_ZEROED, 0);
-    else if (call == CALL_REALLOC)
-        calls_realloc(calls, queued->pointer, queued->first, queued->bytes);
-    else if (call == CALL_THREAD_DONE)
-        calls_exit_thread(calls);
-    else
-        calls_allocate(calls, queued->pointer, queued->bytes, 0,
-                       call == CALL_VALLOC ? PAGE_BYTES : queued->first);
-}
-
 void import_flush(struct import *import)
 {
-    for (unsigned i = 0; i < import->queued; i++) {
-        import->sink->place = import->queue[i].line;
-        make_call(&import->calls, &import->queue[i]);
-    }
+    calls_make(&import->calls, import->queue, import->queued, &import->sink->place);
     import->queued = 0;
 }
 

@@ -5,18 +5,11 @@
 #define TRACE_IMPORT_IMPORT_H
 
 #include "trace/import/calls.h"
-#include "trace/import/functions.h"
 #include "trace/input.h"
 #include "trace/sink.h"
 
 enum {
     IMPORT_BATCH_CALLS = 128
-};
-
-struct queued_call {
-    enum call call;
-    uint32_t thread;
-    uint64_t pointer, first, bytes, line;
 };
 
 struct import {
@@ -69,8 +62,7 @@ static inline bool import_takes_process(struct import *import, uint64_t pid)
 
 void import_flush(struct import *import);
 
-/* `pointer` is the result, or what is freed. `first` is the argument before the size, or 0. Calls
- * wait in a short queue while their entries in the table of addresses come into the cache. */
+/* Calls wait in a short queue while their entries in the table of addresses come into the cache. */
 static inline void import_call(struct import *import, enum call call, uint64_t pointer,
                                uint64_t first, uint64_t bytes)
 {

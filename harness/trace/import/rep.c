@@ -52,7 +52,7 @@ static bool read_request(struct import *import, char letter, struct scan line)
     return true;
 }
 
-static bool read_line(struct import *import, struct scan line)
+__attribute__((flatten)) static bool read_line(struct import *import, struct scan line)
 {
     struct rep *rep = import->state;
     if (hm_unlikely(!rep->requests) && rep->header_lines < G_N_ELEMENTS(rep->header) &&
