@@ -5,14 +5,17 @@
 #include <glib.h>
 
 enum {
-    FIRST_ENTRIES = 1 << 12
+    FIRST_ENTRIES = 1 << 12,
+    HUGE_PAGE_BYTES = 2 << 20,
 };
 
+/* Not by calloc: a page that is read before it is written faults twice. */
 static struct address_entry *new_entries(size_t count)
 {
-    struct address_entry *entries = g_new0(struct address_entry, count);
-    memory_prefer_huge_pages(entries, count * sizeof *entries);
-    return entries;
+    size_t bytes = count * sizeof(struct address_entry);
+    void *entries = g_aligned_alloc(1, bytes, MIN(bytes, HUGE_PAGE_BYTES));
+    memory_prefer_huge_pages(entries, bytes);
+    return memset(entries, 0, bytes);
 }
 
 void addresses_start(struct addresses *table)
@@ -22,7 +25,7 @@ void addresses_start(struct addresses *table)
 
 void addresses_clear(struct addresses *table)
 {
-    g_free(table->entries);
+    g_aligned_free(table->entries);
 }
 
 /* In order from an empty entry on, so that all which lie before one in its run are settled. */
