@@ -1,7 +1,7 @@
 /*
  * slab.c - the tuned allocator: size classes, slabs for each thread, and no headers.
  *
- *   up to 32 KB     a cell of a slab that this thread owns     common/slabs.h
+ *   up to 32 KB     a cell from this thread's heap             common/heap.h
  *   larger          a span of whole pages                      common/spans.h
  *   large, growing  a mapping that mremap resizes              common/mapping.h
  *
@@ -26,8 +26,10 @@ static size_t remap_bytes = LEAST_REMAP_BYTES;
 
 static struct span *take_span(size_t alignment, size_t bytes)
 {
+    size_t pages = pages_for(larger(bytes, 1));
+    heap_make_room(pages);
     spans_lock();
-    struct span *span = spans_take(pages_for(larger(bytes, 1)), alignment);
+    struct span *span = spans_take(pages, alignment);
     spans_unlock();
     return span;
 }
@@ -54,7 +56,7 @@ __attribute__((noinline)) static void free_mapping(void *block)
 {
     spans_lock();
     remap_bytes = larger(remap_bytes, smaller(mapping_usable_size(block) + 1, MOST_REMAP_BYTES));
-    spans_count_outside(-mapped_pages(block));
+    spans_count_used(-mapped_pages(block));
     mapping_free(block);
     spans_unlock();
 }
@@ -66,7 +68,7 @@ static void *remap(void *block, size_t bytes)
     ptrdiff_t pages_before = mapped_pages(block);
     block = block ? mapping_resize(block, bytes) : mapping_new(ALIGNMENT, bytes);
     if (block)
-        spans_count_outside(mapped_pages(block) - pages_before);
+        spans_count_used(mapped_pages(block) - pages_before);
     spans_unlock();
     return block;
 }
@@ -75,7 +77,7 @@ static inline void *take_cell(size_t size_class)
 {
     struct bin *bin = &my_heap->bins[size_class];
     if (hm_unlikely(!bin->cache))
-        return slabs_refill(size_class);
+        return heap_refill(size_class);
     bin->room++;
     return cell_pop(&bin->cache);
 }
@@ -85,6 +87,12 @@ static inline void *slab_malloc(size_t bytes)
     if (hm_likely(bytes <= TABLED_BYTES))
         return take_cell(tabled_classes[(bytes + 7) / 8]);
     return bytes <= MOST_CELL_BYTES ? take_cell(class_for(bytes)) : take_large(1, bytes);
+}
+
+__attribute__((noinline)) static void free_mixed(struct heap *heap, void *cell)
+{
+    if (!bin_keep(&heap->bins[class_of(cell, MIXED)], cell))
+        holes_give(&heap->holes, cell);
 }
 
 static inline void slab_free(void *block)
@@ -100,14 +108,14 @@ static inline void slab_free(void *block)
     size_t size_class = tag ^ heap->tag;
     if (hm_unlikely(size_class > CLASS_MASK)) {
         if (tag)
-            slabs_send(block, tag);
+            heap_free_remote(block, tag);
         else
             free_span(span_of(page));
-    } else if (heap->bins[size_class].room > 0) {
-        heap->bins[size_class].room--;
-        cell_push(&heap->bins[size_class].cache, block);
-    } else {
-        slabs_return(heap, span_of(page), size_class, block);
+    } else if (!bin_keep(&heap->bins[size_class], block)) { /* MIXED's bin never has room */
+        if (hm_unlikely(size_class == MIXED))
+            free_mixed(heap, block);
+        else
+            slabs_return(heap, span_of(page), size_class, block);
     }
 }
 
@@ -117,15 +125,23 @@ static void *slab_calloc(size_t count, size_t bytes)
     if (bytes <= MOST_CELL_BYTES)
         return zeroed(slab_malloc(bytes), bytes);
     struct span *span = take_span(1, bytes);
-    return span ? zeroed(span_start(span), span->dirty_pages ? bytes : 0) : NULL;
+    if (!span)
+        return NULL;
+    spans_zero(span, bytes);
+    return span_start(span);
 }
 
-/* Slabs start on a page, and the class of a multiple of a power of two is a multiple of it too. */
+/* Slabs start on a page, and the class of a multiple of a power of two is a multiple of it too.
+ * But the cache may also hold cells that were cut from holes. */
 static void *slab_aligned_alloc(size_t alignment, size_t bytes)
 {
-    if (alignment <= PAGE_BYTES && bytes <= MOST_CELL_BYTES)
-        return slab_malloc(round_up(larger(bytes, 1), alignment));
-    return take_large(alignment, bytes);
+    if (alignment > PAGE_BYTES || bytes > MOST_CELL_BYTES)
+        return take_large(alignment, bytes);
+    size_t size_class = class_for(round_up(larger(bytes, 1), alignment));
+    const struct cell *next = my_heap->bins[size_class].cache;
+    if (alignment <= ALIGNMENT || (next && is_aligned(next, alignment)))
+        return take_cell(size_class);
+    return heap_take_aligned(size_class);
 }
 
 static inline size_t slab_usable_size(void *block)
@@ -134,7 +150,7 @@ static inline size_t slab_usable_size(void *block)
         return mapping_usable_size(block);
     uint32_t tag = tag_of(page_of(block));
     if (tag)
-        return size_classes[tag & CLASS_MASK].bytes;
+        return size_classes[class_of(block, tag)].bytes;
     return (size_t)span_of(page_of(block))->pages * PAGE_BYTES;
 }
 
@@ -170,7 +186,7 @@ static const char *slab_check(void)
     spans_lock();
     const char *fault = mapping_check();
     if (!fault)
-        fault = slabs_check();
+        fault = heap_check();
     spans_unlock();
     return fault;
 }
@@ -179,7 +195,7 @@ static const char *slab_start(void)
 {
     for (size_t bytes = 0; bytes <= TABLED_BYTES; bytes += 8)
         tabled_classes[bytes / 8] = class_for(bytes);
-    return slabs_start() ? NULL : NO_ADDRESSES;
+    return heap_start() ? NULL : NO_ADDRESSES;
 }
 
 const struct hm_plugin heapmark_plugin = {
@@ -190,9 +206,9 @@ const struct hm_plugin heapmark_plugin = {
     .settings =
         (const struct hm_setting[]){
             {"idle", "free pages that nothing needs for this long are returned", HM_DURATION,
-             &spans.idle_ns, "1s"},
+             &page_settings.idle_ns, "1s"},
             {"keep", "free pages beyond both this and those in use are returned at once", HM_BYTES,
-             &spans.keep_bytes, "64M"},
+             &page_settings.keep_bytes, "64M"},
             {0},
         },
     .allocator =

@@ -34,16 +34,28 @@ static inline size_t bitmap_next(const uint64_t *words, size_t bit, size_t end)
     return end;
 }
 
-/* Makes `count` numbers from `bit` on members or not. Returns how many were members before. */
-static inline size_t bitmap_fill(uint64_t *words, size_t bit, size_t count, bool member)
+/* The part of one word that lies from `bit` up to `end`. */
+static inline uint64_t bitmap_mask(size_t bit, size_t end)
 {
-    size_t before = 0;
+    return ~(uint64_t)0 >> (64 - smaller(end - bit, 64 - bit % 64)) << bit % 64;
+}
+
+/* The members among `count` numbers from `bit` on. */
+static inline size_t bitmap_count(const uint64_t *words, size_t bit, size_t count)
+{
+    size_t members = 0;
+    for (size_t end = bit + count; bit < end; bit = (bit | 63) + 1)
+        members += __builtin_popcountll(words[bit / 64] & bitmap_mask(bit, end));
+    return members;
+}
+
+/* Makes `count` numbers from `bit` on members or not. */
+static inline void bitmap_fill(uint64_t *words, size_t bit, size_t count, bool member)
+{
     for (size_t end = bit + count; bit < end; bit = (bit | 63) + 1) {
-        uint64_t mask = ~(uint64_t)0 >> (64 - smaller(end - bit, 64 - bit % 64)) << bit % 64;
-        before += __builtin_popcountll(words[bit / 64] & mask);
+        uint64_t mask = bitmap_mask(bit, end);
         words[bit / 64] = member ? words[bit / 64] | mask : words[bit / 64] & ~mask;
     }
-    return before;
 }
 
 #endif

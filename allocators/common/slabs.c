@@ -1,6 +1,6 @@
 #include "slabs.h"
 
-#include <pthread.h>
+#include "remote.h"
 
 enum {
     MOST_SLAB_PAGES = 8,
@@ -8,97 +8,143 @@ enum {
     MEDIUM_BYTES = 512,
     CACHE_BYTES = 32 * 1024,
     MOST_CACHED_CELLS = 128,
-    MOST_UNREAD_BYTES = 64 * 1024,
-    OUTBOX_BYTES = 8 * 1024,
-    LEAST_SWEEP_PAGES = 64,
+    SPARSE = 3,         /* at most one cell in this many is used */
+    NEARLY_UNUSED = 64, /* likewise */
 };
 
 struct size_class size_classes[CLASSES];
 
-static struct heap no_heap = {.tag = ~(uint32_t)CLASS_MASK};
-__thread struct heap *my_heap = &no_heap;
-static __thread bool thread_has_ended;
-static pthread_key_t exit_key;
-
-/* Guards the table of heaps, and all that orphans own. It is taken before the spans' lock. */
-static pthread_mutex_t orphans_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct link *orphans;
-static size_t orphan_count; /* may be read without the lock */
-static struct reserve heaps;
-static size_t heap_count;
-
-static struct heap *owner_of(uint32_t tag)
+static void own(struct heap *heap, struct span *slab, size_t size_class)
 {
-    return (struct heap *)heaps.base + tag / (CLASS_MASK + 1);
+    spans_tag(slab, heap->tag | size_class);
+    heap->bins[size_class].pages += slab->pages;
+    link_insert(&heap->slabs[size_class], &slab->link);
 }
 
-static void post(uint32_t tag, struct cell *first, struct cell *last)
+static void disown(struct heap *heap, struct span *slab, size_t size_class)
 {
-    struct cell **inbox = &owner_of(tag)->inbox;
-    last->next = __atomic_load_n(inbox, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(inbox, &last->next, first, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED))
-        continue;
+    if (slab->link.back)
+        link_remove(&slab->link);
+    heap->bins[size_class].pages -= slab->pages;
 }
 
-static void empty_outbox(struct outbox *outbox)
+/* Slabs grow with the bin, so that a size that is seldom used holds little. Those of medium cells
+ * stay small: a slab of few cells has a fair chance of emptying when some of them live on. */
+static size_t slab_pages(const struct heap *heap, size_t size_class)
 {
-    if (outbox->first) {
-        __atomic_fetch_add(&owner_of(outbox->owner)->unread_bytes, outbox->bytes, __ATOMIC_RELAXED);
-        post(outbox->owner, outbox->first, outbox->last);
+    const struct size_class *kind = &size_classes[size_class];
+    size_t held = heap->bins[size_class].pages;
+    size_t most = kind->bytes < MEDIUM_BYTES ? MOST_SLAB_PAGES : MOST_MEDIUM_SLAB_PAGES;
+    most = smaller(most, MOST_SLAB_CELLS * kind->bytes / PAGE_BYTES);
+    if (held < kind->snug_pages)
+        return pages_for(kind->bytes);
+    return larger(smaller(held / 4, most) / kind->snug_pages, 1) * kind->snug_pages;
+}
+
+static bool make_slab(struct heap *heap, struct span *slab, size_t size_class)
+{
+    if (!slab)
+        return false;
+    slab->reciprocal = UINT32_MAX / size_classes[size_class].bytes + 1;
+    slab->start = (uintptr_t)span_start(slab);
+    slab->cells = slab->pages * PAGE_BYTES / size_classes[size_class].bytes;
+    bitmap_fill(slab->vacant, 0, slab->cells, true);
+    struct page *first = page_of(span_start(slab));
+    for (size_t page = 1; page + 1 < slab->pages; page++)
+        first[page].span = first->span;
+    own(heap, slab, size_class);
+    heap->changed_pages += slab->pages - slab->dirty_pages;
+    return true;
+}
+
+bool slabs_add_dirty(struct heap *heap, size_t size_class)
+{
+    size_t most = slab_pages(heap, size_class);
+    size_t least = smaller(size_classes[size_class].fair_pages, most);
+    if (pages_dirty() < least)
+        return false;
+    spans_lock();
+    struct span *slab = spans_take_dirty(least, most);
+    spans_unlock();
+    return make_slab(heap, slab, size_class);
+}
+
+bool slabs_add(struct heap *heap, size_t size_class)
+{
+    spans_lock();
+    struct span *slab = spans_take(slab_pages(heap, size_class), 1);
+    spans_unlock();
+    return make_slab(heap, slab, size_class);
+}
+
+bool slabs_take_over(struct heap *heap, struct heap *orphan, size_t size_class)
+{
+    struct span *slab = (struct span *)orphan->slabs[size_class];
+    if (slab) {
+        disown(orphan, slab, size_class);
+        own(heap, slab, size_class);
     }
-    *outbox = (struct outbox){0};
+    return slab;
 }
 
-/* A cell whose slab has changed owner since it was sent is passed on. */
-static void return_all(struct heap *heap, struct cell *cells)
+static void set_alarm(struct span *slab)
+{
+    unsigned sparse = slab->cells / SPARSE, nearly_unused = slab->cells / NEARLY_UNUSED;
+    slab->alarm = slab->used == slab->cells    ? slab->used - 1
+                  : slab->used > sparse        ? sparse
+                  : slab->used > nearly_unused ? nearly_unused
+                                               : 0;
+}
+
+static struct cell *take_scattered(struct span *slab, size_t bytes, size_t count)
+{
+    struct cell head, *last = &head;
+    char *start = span_start(slab);
+    for (uint64_t *word = slab->vacant; count; word++, start += 64 * bytes) {
+        uint64_t vacant = *word;
+        for (; vacant && count; vacant &= vacant - 1, count--) {
+            last->next = (struct cell *)(start + __builtin_ctzll(vacant) * bytes);
+            last = last->next;
+        }
+        *word = vacant;
+    }
+    last->next = NULL;
+    return head.next;
+}
+
+/* Where all the used cells come first, as in a new slab, the rest are one run. */
+struct cell *slabs_take(struct heap *heap, size_t size_class, size_t *count)
+{
+    struct span *slab = (struct span *)heap->slabs[size_class];
+    size_t bytes = size_classes[size_class].bytes;
+    size_t used = slab->used, wanted = *count = smaller(*count, slab->cells - used);
+    slab->used += wanted;
+    set_alarm(slab);
+    if (slab->used == slab->cells) {
+        link_remove(&slab->link);
+        slab->link.back = NULL;
+    }
+    size_t first = bitmap_next(slab->vacant, 0, slab->cells);
+    if (first != used)
+        return take_scattered(slab, bytes, wanted);
+    bitmap_fill(slab->vacant, first, wanted, false);
+    return cells_link(span_start(slab) + first * bytes, bytes, wanted);
+}
+
+void slabs_return_all(struct heap *heap, struct cell *cells)
 {
     while (cells) {
         struct cell *cell = cell_pop(&cells);
         const struct page *page = page_of(cell);
         uint32_t tag = tag_of(page);
-        if ((tag ^ heap->tag) <= CLASS_MASK)
-            slabs_return(heap, span_of(page), tag & CLASS_MASK, cell);
+        size_t size_class = tag ^ heap->tag;
+        if (size_class > CLASS_MASK)
+            remote_post(cell, tag);
+        else if (size_class == MIXED)
+            holes_give(&heap->holes, cell);
         else
-            post(tag, cell, cell);
+            slabs_return(heap, span_of(page), size_class, cell);
     }
-}
-
-static void empty_inbox(struct heap *heap)
-{
-    if (!__atomic_load_n(&heap->inbox, __ATOMIC_RELAXED))
-        return;
-    __atomic_store_n(&heap->unread_bytes, 0, __ATOMIC_RELAXED);
-    return_all(heap, __atomic_exchange_n(&heap->inbox, NULL, __ATOMIC_ACQUIRE));
-}
-
-static void close_cache(struct heap *heap, struct bin *bin)
-{
-    struct cell *cells = bin->cache;
-    bin->cache = NULL;
-    bin->room = 0;
-    return_all(heap, cells);
-}
-
-/* One cached cell can keep a whole slab from being freed. */
-static void empty_caches(struct heap *heap)
-{
-    for (size_t size_class = 1; size_class < CLASSES; size_class++) {
-        close_cache(heap, &heap->bins[size_class]);
-        heap->bins[size_class].room = size_classes[size_class].cached;
-    }
-    empty_outbox(&heap->outbox);
-    heap->grown_pages = 0;
-}
-
-static void free_slab(struct bin *bin, struct span *slab)
-{
-    if (slab->link.back)
-        link_remove(&slab->link);
-    bin->pages -= slab->pages;
-    spans_lock();
-    spans_give(slab);
-    spans_unlock();
 }
 
 /* A slab that drains while the cache is full means that a structure is being torn down. Without the
@@ -107,201 +153,68 @@ void slabs_refile(struct heap *heap, struct span *slab, size_t size_class)
 {
     struct bin *bin = &heap->bins[size_class];
     bool drains = slab->used <= slab->cells / NEARLY_UNUSED;
-    if (!slab->used)
-        free_slab(bin, slab);
-    else if (!slab->link.back)
+    if (slab->used == slab->cells / SPARSE && slab->used)
+        heap->changed_pages += slab->pages;
+    set_alarm(slab);
+    if (!slab->used) {
+        disown(heap, slab, size_class);
+        spans_lock();
+        spans_give(slab);
+        spans_unlock();
+    } else if (!slab->link.back) {
         link_insert(&heap->slabs[size_class], &slab->link);
-    if (drains && bin->cache && bin->room == 0)
-        close_cache(heap, bin);
+    }
+    if (drains && bin->cache && bin->room == 0) {
+        struct cell *cells = bin->cache;
+        bin->cache = NULL;
+        slabs_return_all(heap, cells);
+    }
 }
 
-static void own(struct heap *heap, struct span *slab, size_t size_class)
+/* n survivors leave at most n + 1 gaps, so one of them is at least as large as their mean. */
+static bool is_worth_dissolving(const struct span *slab, size_t cell_bytes, size_t bytes)
 {
-    struct page *first = page_of(span_start(slab));
-    for (struct page *page = first; page < first + slab->pages; page++)
-        __atomic_store_n(&page->tag, heap->tag | size_class, __ATOMIC_RELAXED);
-    heap->bins[size_class].pages += slab->pages;
-    link_insert(&heap->slabs[size_class], &slab->link);
+    return slab->used <= slab->cells / SPARSE &&
+           (slab->cells - slab->used) * cell_bytes >= (slab->used + 1) * bytes;
 }
 
-static bool take_from_orphans(struct heap *heap, size_t size_class)
+/* Each class keeps the slab that it will use next. */
+bool slabs_dissolve(struct heap *heap, size_t bytes, size_t pages)
 {
-    if (!__atomic_load_n(&orphan_count, __ATOMIC_RELAXED))
-        return false;
-    struct span *slab = NULL;
-    pthread_mutex_lock(&orphans_lock);
-    for (struct link *link = orphans; link && !slab; link = link->next) {
-        struct heap *orphan = (struct heap *)link;
-        empty_inbox(orphan);
-        if ((slab = (struct span *)orphan->slabs[size_class])) {
-            link_remove(&slab->link);
-            orphan->bins[size_class].pages -= slab->pages;
-            own(heap, slab, size_class);
+    size_t done = 0;
+    for (size_t size_class = CLASSES - 1; size_class > WORD_CLASS && done < pages; size_class--) {
+        struct link *kept = heap->slabs[size_class];
+        while (kept && kept->next && done < pages) {
+            struct span *slab = (struct span *)kept->next;
+            if (is_worth_dissolving(slab, size_classes[size_class].bytes, bytes)) {
+                done += slab->pages;
+                disown(heap, slab, size_class);
+                holes_dissolve(&heap->holes, slab);
+            } else {
+                kept = kept->next;
+            }
         }
     }
-    pthread_mutex_unlock(&orphans_lock);
-    return slab;
+    return done >= pages;
 }
 
-/* Slabs grow with the bin, so that a size that is seldom used holds little. Those of medium cells
- * stay small: a slab of few cells has a fair chance of emptying when some of them live on. */
-static size_t slab_pages(const struct bin *bin, const struct size_class *size_class)
+static bool is_cell(const void *cell, size_t size_class)
 {
-    size_t most = size_class->bytes < MEDIUM_BYTES ? MOST_SLAB_PAGES : MOST_MEDIUM_SLAB_PAGES;
-    size_t wanted = smaller(bin->pages / 4, most);
-    if (bin->pages < size_class->least_pages)
-        return pages_for(size_class->bytes);
-    return larger(wanted / size_class->least_pages, 1) * size_class->least_pages;
-}
-
-static bool add_slab(struct heap *heap, size_t size_class)
-{
-    size_t pages = slab_pages(&heap->bins[size_class], &size_classes[size_class]);
-    spans_lock();
-    struct span *slab = spans_take(pages, 1);
-    spans_unlock();
-    if (!slab)
+    if (!spans_cover(cell) || !page_of(cell)->tag ||
+        class_of(cell, page_of(cell)->tag) != size_class)
         return false;
-    slab->cells = pages * PAGE_BYTES / size_classes[size_class].bytes;
-    struct page *first = page_of(span_start(slab));
-    for (size_t page = 1; page + 1 < pages; page++)
-        first[page].span = first->span;
-    own(heap, slab, size_class);
-    heap->grown_pages += pages - slab->dirty_pages;
-    return true;
-}
-
-static bool find_slab(struct heap *heap, size_t size_class)
-{
-    empty_inbox(heap);
-    if (heap->slabs[size_class])
+    if ((page_of(cell)->tag & CLASS_MASK) == MIXED)
         return true;
-    if (heap->grown_pages >= LEAST_SWEEP_PAGES)
-        empty_caches(heap);
-    return take_from_orphans(heap, size_class) || add_slab(heap, size_class);
-}
-
-/* A page at a time, so that no page is touched before it is needed. */
-static void carve(struct span *slab, size_t cell_bytes)
-{
-    size_t offset = slab->carved * cell_bytes;
-    size_t count = (PAGE_BYTES - offset % PAGE_BYTES + cell_bytes - 1) / cell_bytes;
-    count = smaller(count, slab->cells - slab->carved);
-    slab->free = cells_link(span_start(slab) + offset, cell_bytes, count);
-    slab->carved += count;
-}
-
-static void leave_thread(void *value)
-{
-    struct heap *heap = value;
-    my_heap = &no_heap;
-    thread_has_ended = true;
-    empty_caches(heap);
-    empty_inbox(heap);
-    pthread_mutex_lock(&orphans_lock);
-    link_insert(&orphans, &heap->link);
-    __atomic_fetch_add(&orphan_count, 1, __ATOMIC_RELAXED);
-    pthread_mutex_unlock(&orphans_lock);
-}
-
-static struct heap *adopt_or_make_heap(void)
-{
-    struct heap *heap = (struct heap *)orphans;
-    if (heap) {
-        link_remove(&heap->link);
-        __atomic_fetch_sub(&orphan_count, 1, __ATOMIC_RELAXED);
-        return heap;
-    }
-    heap = (struct heap *)heaps.base + heap_count + 1; /* the tag 0 is not a slab's */
-    if (!reserve_cover(&heaps, heap, sizeof *heap))
-        return NULL;
-    heap->tag = ++heap_count * (CLASS_MASK + 1);
-    empty_caches(heap);
-    return heap;
-}
-
-static bool join_thread(void)
-{
-    pthread_mutex_lock(&orphans_lock);
-    struct heap *heap = adopt_or_make_heap();
-    pthread_mutex_unlock(&orphans_lock);
-    if (heap) {
-        my_heap = heap;
-        pthread_setspecific(exit_key, heap);
-    }
-    return heap;
-}
-
-void *slabs_refill(size_t size_class)
-{
-    if (my_heap == &no_heap && !join_thread())
-        return NULL;
-    struct heap *heap = my_heap;
-    struct bin *bin = &heap->bins[size_class];
-    if (!bin->cache) { /* joining may have called malloc */
-        if (!heap->slabs[size_class] && !find_slab(heap, size_class))
-            return NULL;
-        struct span *slab = (struct span *)heap->slabs[size_class];
-        if (!slab->free)
-            carve(slab, size_classes[size_class].bytes);
-        bin->cache = slab->free;
-        bin->room = size_classes[size_class].cached - (int)(slab->carved - slab->used);
-        slab->free = NULL;
-        slab->used = slab->carved;
-        if (slab->carved == slab->cells) {
-            link_remove(&slab->link);
-            slab->link.back = NULL;
-        }
-    }
-    bin->room++;
-    return cell_pop(&bin->cache);
-}
-
-/* An owner that has stopped allocating never reads its inbox, so its cells are better used here. */
-static bool keep_for_reuse(void *cell, uint32_t tag)
-{
-    struct bin *bin = &my_heap->bins[tag & CLASS_MASK];
-    if (bin->room <= 0 ||
-        __atomic_load_n(&owner_of(tag)->unread_bytes, __ATOMIC_RELAXED) < MOST_UNREAD_BYTES)
-        return false;
-    bin->room--;
-    cell_push(&bin->cache, cell);
-    return true;
-}
-
-void slabs_send(void *cell, uint32_t tag)
-{
-    if (my_heap == &no_heap && (thread_has_ended || !join_thread())) {
-        post(tag, cell, cell);
-        return;
-    }
-    if (keep_for_reuse(cell, tag))
-        return;
-    struct outbox *outbox = &my_heap->outbox;
-    if ((outbox->owner ^ tag) > CLASS_MASK) {
-        empty_outbox(outbox);
-        *outbox = (struct outbox){.last = cell, .owner = tag};
-    }
-    cell_push(&outbox->first, cell);
-    outbox->bytes += size_classes[tag & CLASS_MASK].bytes;
-    if (outbox->bytes >= OUTBOX_BYTES)
-        empty_outbox(outbox);
-}
-
-static bool is_cell(const void *cell, uint32_t tag)
-{
-    if (!is_on_grid(cell, spans.heap.base, spans.heap.limit, 8) ||
-        (page_of(cell)->tag ^ tag) & CLASS_MASK)
-        return false;
     const struct span *slab = span_of(page_of(cell));
-    size_t bytes = size_classes[tag & CLASS_MASK].bytes;
-    return is_on_grid(cell, span_start(slab), span_start(slab) + slab->carved * bytes, bytes);
+    size_t bytes = size_classes[size_class].bytes;
+    return is_on_grid(cell, span_start(slab), span_start(slab) + slab->cells * bytes, bytes) &&
+           !bitmap_has(slab->vacant, ((char *)cell - span_start(slab)) / bytes);
 }
 
-static bool is_list(const struct cell *cell, uint32_t tag, ptrdiff_t length)
+static bool is_list(const struct cell *cell, size_t size_class, ptrdiff_t length)
 {
     for (; cell && length > 0; cell = cell->next, length--)
-        if (!is_cell(cell, tag))
+        if (!is_cell(cell, size_class))
             return false;
     return !cell && !length;
 }
@@ -311,51 +224,43 @@ static const char *check_slab(const struct span *slab)
     uint32_t tag = page_of(span_start(slab))->tag;
     if (!tag || owner_of(tag) != my_heap)
         return NULL;
-    if (!is_list(slab->free, tag, slab->carved - slab->used))
-        return "the free list of a slab is broken";
-    if (!slab->link.back != (!slab->free && slab->carved == slab->cells))
+    if (bitmap_count(slab->vacant, 0, MOST_SLAB_CELLS) + slab->used != slab->cells)
+        return "the bitmap of a slab disagrees with its count";
+    if (!slab->link.back != (slab->used == slab->cells))
         return "a slab with cells to give is not on its heap's list";
     return NULL;
 }
 
-const char *slabs_check(void)
+const char *slabs_check(const struct heap *heap)
 {
-    for (size_t size_class = 1; my_heap != &no_heap && size_class < CLASSES; size_class++) {
-        const struct bin *bin = &my_heap->bins[size_class];
-        if (bin->cache && !is_list(bin->cache, my_heap->tag | size_class,
-                                   size_classes[size_class].cached - bin->room))
+    for (size_t size_class = WORD_CLASS; size_class < CLASSES; size_class++) {
+        const struct bin *bin = &heap->bins[size_class];
+        if (bin->cache &&
+            !is_list(bin->cache, size_class, size_classes[size_class].cached - bin->room))
             return "a thread's cache is broken";
     }
     return spans_check(check_slab);
 }
 
-static void lock_all(void)
-{
-    pthread_mutex_lock(&orphans_lock);
-    spans_lock();
-}
-
-static void unlock_all(void)
-{
-    spans_unlock();
-    pthread_mutex_unlock(&orphans_lock);
-}
-
-static struct size_class describe_class(size_t bytes)
+/* Of the smallest slab whose end wastes at most one part in `parts`. */
+static size_t least_pages(size_t bytes, size_t parts)
 {
     size_t pages = pages_for(bytes);
-    while (pages * PAGE_BYTES % bytes > pages * PAGE_BYTES / 48)
+    while (pages * PAGE_BYTES % bytes > pages * PAGE_BYTES / parts)
         pages++;
-    return (struct size_class){bytes, smaller(CACHE_BYTES / bytes + 1, MOST_CACHED_CELLS), pages};
+    return pages;
 }
 
-bool slabs_start(void)
+void slabs_start(void)
 {
-    size_classes[1] = describe_class(8);
-    for (unsigned size_class = 2; size_class < CLASSES; size_class++)
-        size_classes[size_class] =
-            describe_class(step_start(size_class - 1, CLASS_STEP_BITS) * ALIGNMENT);
-    pthread_key_create(&exit_key, leave_thread);
-    pthread_atfork(lock_all, unlock_all, unlock_all);
-    return spans_start() && reserve_open(&heaps, sizeof(struct heap) << 20, 1);
+    for (size_t size_class = WORD_CLASS; size_class < CLASSES; size_class++) {
+        size_t bytes = class_bytes(size_class);
+        size_classes[size_class] = (struct size_class){
+            .bytes = bytes,
+            .batch = (PAGE_BYTES + bytes - 1) / bytes,
+            .cached = smaller(CACHE_BYTES / bytes + 1, MOST_CACHED_CELLS),
+            .fair_pages = least_pages(bytes, 8),
+            .snug_pages = least_pages(bytes, 48),
+        };
+    }
 }

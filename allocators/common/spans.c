@@ -1,15 +1,10 @@
 #include "spans.h"
 
-#include "bitmap.h"
-
 #include <pthread.h>
-#include <sys/mman.h>
-#include <time.h>
 
 enum {
     BIN_BITS = 4,
     BINS = 30 << BIN_BITS,
-    LEAST_SLACK_PAGES = 96, /* by which dirty pages may raise the peak, so that purges are few */
 };
 
 /* One set for spans with dirty pages and one for the rest. */
@@ -21,15 +16,10 @@ static struct bins {
 struct spans spans;
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static struct reserve dirty_bitmap;
 static struct span *frontier; /* the last span, which is in no bin */
 static size_t touched_pages;  /* no page from here on is dirty or in use */
 static struct cell *spare_records;
-static size_t records_made;
-
-static size_t used_pages, peak_used_pages, dirty_pages;
-static size_t unneeded_pages; /* the fewest that were dirty at any time in this period */
-static uint64_t period_end_ns;
+static size_t records_made = 1;
 
 void spans_lock(void)
 {
@@ -46,18 +36,13 @@ static struct page *page_at(size_t page)
     return (struct page *)spans.map.base + page;
 }
 
-static size_t mark_dirty(size_t first, size_t pages, bool dirty)
-{
-    return bitmap_fill((uint64_t *)dirty_bitmap.base, first, pages, dirty);
-}
-
 /* Makes the first `pages` usable. A span has at least a page, so records never run out. */
 static bool cover(size_t pages)
 {
     return reserve_cover_first(&spans.heap, pages * PAGE_BYTES) &&
            reserve_cover_first(&spans.map, (pages + 1) * sizeof(struct page)) &&
-           reserve_cover_first(&spans.records, (pages + 1) * sizeof(struct span)) &&
-           reserve_cover_first(&dirty_bitmap, BITMAP_WORDS(pages) * sizeof(uint64_t));
+           reserve_cover_first(&spans.records, (pages + 2) * sizeof(struct span)) &&
+           reserve_cover_first(&spans.marks, pages * PAGE_MARK_BYTES) && pages_cover(pages);
 }
 
 static void place(struct span *span, size_t first, size_t pages)
@@ -120,84 +105,55 @@ static struct span *find(size_t pages)
     return span ? span : frontier;
 }
 
-/* Gives pages back to the system. If its pages are larger than ours, I3 needs the ends zeroed. */
-static void discard(char *start, size_t bytes)
+/* Writing zeros would make the clean pages resident, which the client may never need. */
+void spans_zero(const struct span *span, size_t bytes)
 {
-    char *from = align_up(start, system_page_bytes());
-    char *to = align_down(start + bytes, system_page_bytes());
-    if (from >= to || madvise(from, to - from, MADV_DONTNEED) != 0)
-        from = to = start;
-    memset(start, 0, from - start);
-    memset(to, 0, start + bytes - to);
+    if (span->dirty_pages >= span->pages / 2)
+        memset(span_start(span), 0, bytes);
+    else if (span->dirty_pages)
+        pages_discard(span->first, span->pages);
 }
 
-/* Cleans up to `most` pages of a free span, from its end, which is the last part to be reused. */
-static void purge_span(struct span *span, size_t most)
+static void count_dirty(struct span *span, ptrdiff_t pages)
 {
-    size_t end = smaller(span->first + span->pages, touched_pages), first = end, cleaned = 0;
-    for (most = smaller(most, span->dirty_pages); cleaned < most;) {
-        size_t pages = most - cleaned;
-        first -= pages;
-        cleaned += mark_dirty(first, pages, false);
-    }
-    discard(spans.heap.base + first * PAGE_BYTES, (end - first) * PAGE_BYTES);
-    if (span == frontier)
-        touched_pages = first;
     unbin(span);
-    span->dirty_pages -= cleaned;
-    dirty_pages -= cleaned;
+    span->dirty_pages += pages;
     bin(span);
 }
 
-/* The frontier goes first and then the small spans, since they are the least likely to be used. */
-static void purge_down_to(size_t kept_pages)
+static size_t touched_end(const struct span *span)
 {
-    while (dirty_pages > kept_pages) {
-        struct span *span = frontier->dirty_pages ? frontier : find_in(&dirty_bins, 1);
-        purge_span(span, dirty_pages - kept_pages);
+    return smaller(span->first + span->pages, touched_pages);
+}
+
+/* Cleans up to `most` pages of a free span, from its end, which is the last part to be reused. */
+static size_t purge(struct span *span, size_t most)
+{
+    size_t end = touched_end(span), first = end, cleaned = 0;
+    for (most = smaller(most, span->dirty_pages); cleaned < most;) {
+        size_t pages = most - cleaned;
+        first -= pages;
+        cleaned += pages_mark(first, pages, false);
     }
+    pages_discard(first, end - first);
+    if (span == frontier)
+        touched_pages = first;
+    count_dirty(span, -cleaned);
+    return cleaned;
 }
 
-static void purge_idle(void)
+/* The frontier is purged first and then the small spans, which are the least likely to be used. */
+void spans_count_used(ptrdiff_t pages)
 {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
-    uint64_t now_ns = clock.tv_sec * UINT64_C(1000000000) + clock.tv_nsec;
-    unneeded_pages = smaller(unneeded_pages, dirty_pages);
-    if (now_ns >= period_end_ns) {
-        purge_down_to(spans.idle_ns ? dirty_pages - unneeded_pages : 0);
-        unneeded_pages = dirty_pages;
-        period_end_ns = now_ns + spans.idle_ns;
-    }
-}
-
-/* Every change in the pages in use ends here. A purge goes below its limit, so that the next is not
- * at once. */
-static void count_used(ptrdiff_t pages)
-{
-    used_pages += pages;
-    peak_used_pages = larger(peak_used_pages, used_pages);
-    size_t below_peak = peak_used_pages - used_pages;
-    size_t slack = LEAST_SLACK_PAGES + peak_used_pages / 16;
-    if (dirty_pages > below_peak + slack)
-        purge_down_to(below_peak + slack - slack / 8);
-    size_t most = larger(used_pages, spans.keep_bytes / PAGE_BYTES);
-    if (dirty_pages > most)
-        purge_down_to(most - most / 4);
-    purge_idle();
-}
-
-void spans_count_outside(ptrdiff_t pages)
-{
-    count_used(pages);
+    for (size_t excess = pages_count_used(pages); excess;)
+        excess -= purge(frontier->dirty_pages ? frontier : find_in(&dirty_bins, 1), excess);
 }
 
 /* Removes the first `pages` of a free span. Returns how many of them were dirty. */
 static size_t consume(struct span *span, size_t pages)
 {
-    size_t dirty = span->dirty_pages ? mark_dirty(span->first, pages, false) : 0;
+    size_t dirty = span->dirty_pages ? pages_mark(span->first, pages, false) : 0;
     touched_pages = larger(touched_pages, span->first + pages);
-    dirty_pages -= dirty;
     unbin(span);
     if (pages == span->pages) {
         cell_push(&spare_records, span);
@@ -220,8 +176,7 @@ static bool can_supply(const struct span *span, size_t pages)
 static void free_pages(size_t first, size_t pages)
 {
     size_t dirty = pages;
-    mark_dirty(first, pages, true);
-    dirty_pages += pages;
+    pages_mark(first, pages, true);
     struct span *span = span_of(page_at(first + pages));
     if (first && span_of(page_at(first - 1))->is_free) {
         struct span *before = span_of(page_at(first - 1));
@@ -252,21 +207,66 @@ static void trim(struct span *span, size_t skipped, size_t pages)
         free_pages(span->first + pages, after);
 }
 
+/* Moves a donor's dirty chunks under the clean ones of a free span, from `*next` up to `end`. */
+static void transplant(struct span *donor, struct span *span, size_t *next, size_t end)
+{
+    size_t from = donor == span ? end : donor->first, donor_end = touched_end(donor);
+    while (*next < end && donor->dirty_pages > CHUNK_PAGES / 2 &&
+           (from = pages_find_chunk(from, donor_end, true)) < donor_end &&
+           pages_move_chunk(from, *next)) {
+        count_dirty(donor, -pages_mark(from, CHUNK_PAGES, false));
+        count_dirty(span, CHUNK_PAGES - pages_mark(*next, CHUNK_PAGES, true));
+        *next = pages_find_chunk(*next, end, false);
+    }
+}
+
+static void gather_dirty(struct span *span, size_t pages)
+{
+    size_t end = span->first + pages, next = pages_find_chunk(span->first, end, false);
+    transplant(frontier, span, &next, end);
+    for (size_t list = step_of(CHUNK_PAGES, BIN_BITS); next < end && list < BINS; list++) {
+        for (struct link *link = dirty_bins.lists[list]; next < end && link;) {
+            struct span *donor = (struct span *)link;
+            link = link->next;
+            transplant(donor, span, &next, end);
+        }
+    }
+}
+
+static struct span *take_from(struct span *source, size_t pages)
+{
+    if (!can_supply(source, pages))
+        return NULL;
+    if (pages >= CHUNK_PAGES)
+        gather_dirty(source, pages);
+    size_t first = source->first, dirty = consume(source, pages);
+    struct span *span = new_record();
+    span->dirty_pages = dirty;
+    place(span, first, pages);
+    return span;
+}
+
 struct span *spans_take(size_t pages, size_t alignment)
 {
     size_t padded = pages + pages_for(alignment) - 1;
-    if (padded > UINT32_MAX)
+    struct span *span = padded <= UINT32_MAX ? take_from(find(padded), padded) : NULL;
+    if (!span)
         return NULL;
-    struct span *source = find(padded);
-    if (!can_supply(source, padded))
-        return NULL;
-    size_t first = source->first, dirty = consume(source, padded);
-    struct span *span = new_record();
-    span->dirty_pages = dirty;
-    place(span, first, padded);
     if (padded > pages)
         trim(span, (align_up(span_start(span), alignment) - span_start(span)) / PAGE_BYTES, pages);
-    count_used(pages);
+    spans_count_used(pages);
+    return span;
+}
+
+struct span *spans_take_dirty(size_t unit, size_t most)
+{
+    struct span *source = find_in(&dirty_bins, unit);
+    if (!source && frontier->dirty_pages)
+        source = frontier;
+    struct span *span =
+        source ? take_from(source, smaller(source->pages, most) / unit * unit) : NULL;
+    if (span)
+        spans_count_used(span->pages);
     return span;
 }
 
@@ -275,7 +275,23 @@ void spans_give(struct span *span)
     size_t first = span->first, pages = span->pages;
     cell_push(&spare_records, span);
     free_pages(first, pages);
-    count_used(-pages);
+    spans_count_used(-pages);
+}
+
+void spans_loosen(struct span *span)
+{
+    for (size_t page = 0; page < span->pages; page++)
+        page_at(span->first + page)->span = 0;
+    cell_push(&spare_records, span);
+}
+
+void spans_give_loose(const char *start, size_t pages)
+{
+    size_t first = page_of(start) - page_at(0);
+    for (size_t page = first; page < first + pages; page++)
+        page_at(page)->tag = 0;
+    free_pages(first, pages);
+    spans_count_used(-pages);
 }
 
 bool spans_resize(struct span *span, size_t pages)
@@ -290,7 +306,7 @@ bool spans_resize(struct span *span, size_t pages)
     } else {
         trim(span, 0, pages);
     }
-    count_used(more);
+    spans_count_used(more);
     return true;
 }
 
@@ -298,6 +314,11 @@ const char *spans_check(const char *(*check_taken)(const struct span *))
 {
     size_t dirty = frontier->dirty_pages;
     for (size_t page = 0; page != frontier->first;) {
+        if (!page_at(page)->span) {
+            if (!page_at(page++)->tag)
+                return "a loose page has no owner";
+            continue;
+        }
         const struct span *span = span_of(page_at(page));
         if (span->first != page || !span->pages || span->pages > frontier->first - page ||
             span_of(page_at(page + span->pages - 1)) != span)
@@ -310,17 +331,18 @@ const char *spans_check(const char *(*check_taken)(const struct span *))
             return fault;
         dirty += span->is_free ? span->dirty_pages : 0;
     }
-    return dirty == dirty_pages ? NULL : "the count of dirty pages is wrong";
+    return dirty == pages_dirty() ? NULL : "the count of dirty pages is wrong";
 }
 
 bool spans_start(void)
 {
-    if (!reserve_open(&spans.heap, HEAP_RESERVE_BYTES, PAGE_BYTES))
+    if (!reserve_open(&spans.heap, HEAP_RESERVE_BYTES, CHUNK_BYTES))
         return false;
     size_t pages = reserve_bytes(&spans.heap) / PAGE_BYTES;
     if (!reserve_open(&spans.map, pages * sizeof(struct page), 1) ||
         !reserve_open(&spans.records, pages * sizeof(struct span), 1) ||
-        !reserve_open(&dirty_bitmap, pages / 8, 1) || !cover(1))
+        !reserve_open(&spans.marks, pages * PAGE_MARK_BYTES, 1) ||
+        !pages_start(spans.heap.base, pages) || !cover(1))
         return false;
     frontier = new_record();
     frontier->is_free = true;

@@ -30,6 +30,14 @@ static size_t resident_blocks(void)
     return count;
 }
 
+static size_t blocks_up_to(const char *last)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < BLOCKS; i++)
+        count += blocks[i] <= last;
+    return count;
+}
+
 static char *filled(size_t bytes)
 {
     return memset(heap->malloc(bytes), 1, bytes);
@@ -158,10 +166,136 @@ static void slab_reuses_the_cells_of_a_thread_that_is_idle(void **state)
     allocate_all(NULL);
     char *last = blocks[BLOCKS - 1];
     on_a_new_thread(replace_each);
-    size_t reused = 0;
+    assert_in_range(blocks_up_to(last), BLOCKS * 9 / 10, BLOCKS);
+}
+
+static void *free_all_then_allocate(void *unused)
+{
+    return allocate_all(free_all(unused));
+}
+
+/* Far more are freed than a cache holds, so they can only come from the idle thread's inbox. */
+static void slab_borrows_from_an_inbox_that_is_never_read(void **state)
+{
+    (void)state;
+    heap = load("slab", NULL);
+    allocate_all(NULL);
+    char *last = blocks[BLOCKS - 1];
+    on_a_new_thread(free_all_then_allocate);
+    assert_in_range(blocks_up_to(last), BLOCKS * 9 / 10, BLOCKS);
+    allocate_all(free_all(NULL));
+    assert_in_range(blocks_up_to(last), BLOCKS * 9 / 10, BLOCKS);
+    assert_null(heap->check());
+}
+
+/* Leaves one block in `stride`. Returns the highest address. */
+static char *leave_survivors(size_t bytes, size_t stride)
+{
+    heap = load("slab", "idle=1000s");
     for (size_t i = 0; i < BLOCKS; i++)
-        reused += blocks[i] <= last;
-    assert_in_range(reused, BLOCKS * 9 / 10, BLOCKS);
+        blocks[i] = filled(bytes);
+    for (size_t i = 0; i < BLOCKS; i++)
+        if (i % stride)
+            heap->free(blocks[i]);
+    return blocks[BLOCKS - 1];
+}
+
+static void slab_cuts_other_sizes_from_between_survivors(void **state)
+{
+    (void)state;
+    char *last = leave_survivors(240, 8);
+    size_t between = 0;
+    for (size_t i = 0; i < BLOCKS / 4; i++) {
+        char *block = memset(heap->malloc(700), 2, 700);
+        assert_int_equal(heap->usable_size(block), 704);
+        between += block < last;
+    }
+    assert_in_range(between, BLOCKS / 4 * 9 / 10, BLOCKS / 4);
+    for (size_t i = 0; i < BLOCKS; i += 8) {
+        assert_int_equal(heap->usable_size(blocks[i]), 240);
+        assert_true(blocks[i][0] == 1 && blocks[i][239] == 1);
+    }
+    assert_null(heap->check());
+}
+
+static void slab_aligns_blocks_while_it_has_holes(void **state)
+{
+    (void)state;
+    leave_survivors(240, 8);
+    for (size_t i = 0; i < 1000; i++) {
+        heap->free(filled(256));
+        assert_int_equal((uintptr_t)heap->aligned_alloc(256, 256) % 256, 0);
+        filled(256);
+    }
+    assert_null(heap->check());
+}
+
+static void slab_frees_the_empty_pages_of_a_slab_for_a_large_block(void **state)
+{
+    (void)state;
+    leave_survivors(480, 64);
+    filled(16 * MB);
+    assert_in_range(resident_blocks(), BLOCKS / 64, BLOCKS * 3 / 4);
+    assert_null(heap->check());
+}
+
+/* The freed block is too small and is hemmed in, so its pages can only be moved or discarded. */
+static void slab_moves_free_pages_and_calloc_still_gives_zeros(void **state)
+{
+    (void)state;
+    for (size_t bytes = 9 * (size_t)MB; bytes < 100 * (size_t)MB; bytes *= 3) {
+        heap = load("slab", "idle=1000s");
+        char *freed = filled(8 * MB);
+        filled(40000);
+        heap->free(freed);
+        char *block = heap->calloc(bytes, 1);
+        assert_false(is_resident(freed + 4 * MB) && bytes > 16 * MB);
+        assert_false(is_resident(block + bytes - 1) && bytes > 16 * MB);
+        assert_true(!block[0] && !memcmp(block, block + 1, bytes - 1));
+        block = heap->calloc(8 * MB, 1);
+        assert_true(!block[0] && !memcmp(block, block + 1, 8 * MB - 1));
+        assert_null(heap->check());
+    }
+}
+
+static void drop_checked(size_t *block)
+{
+    if (block && (block[*block / sizeof *block - 1] != *block || heap->usable_size(block) < *block))
+        abort();
+    heap->free(block);
+}
+
+/* Fills the shared table with blocks of one range of sizes, thins it, and goes on to the next. */
+static void *change_sizes(void *seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(GPOINTER_TO_UINT(seed));
+    for (int step = 0; step < 40 * BLOCKS; step++) {
+        int stage = step / (2 * BLOCKS), words = 4 << stage % 5 * 3 / 2;
+        size_t *block = NULL, bytes = g_rand_int_range(random, words, 2 * words) * sizeof *block;
+        if (stage % 2 == 0) {
+            block = heap->malloc(bytes);
+            block[0] = block[bytes / sizeof *block - 1] = bytes;
+        }
+        drop_checked((size_t *)__atomic_exchange_n(&blocks[g_rand_int_range(random, 0, BLOCKS)],
+                                                   (char *)block, __ATOMIC_ACQ_REL));
+    }
+    return NULL;
+}
+
+static void slab_dissolves_slabs_that_other_threads_free_into(void **state)
+{
+    (void)state;
+    heap = load("slab", NULL);
+    memset(blocks, 0, sizeof blocks);
+    GThread *others[] = {g_thread_new(NULL, change_sizes, GUINT_TO_POINTER(1)),
+                         g_thread_new(NULL, change_sizes, GUINT_TO_POINTER(2))};
+    change_sizes(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        g_thread_join(others[i]);
+    assert_null(heap->check());
+    for (size_t i = 0; i < BLOCKS; i++)
+        drop_checked((size_t *)blocks[i]);
+    assert_null(heap->check());
 }
 
 int main(void)
@@ -174,6 +308,12 @@ int main(void)
         cmocka_unit_test(memory_is_bounded_between_threads),
         cmocka_unit_test(slab_reuses_the_memory_of_a_thread_that_has_ended),
         cmocka_unit_test(slab_reuses_the_cells_of_a_thread_that_is_idle),
+        cmocka_unit_test(slab_borrows_from_an_inbox_that_is_never_read),
+        cmocka_unit_test(slab_cuts_other_sizes_from_between_survivors),
+        cmocka_unit_test(slab_aligns_blocks_while_it_has_holes),
+        cmocka_unit_test(slab_frees_the_empty_pages_of_a_slab_for_a_large_block),
+        cmocka_unit_test(slab_moves_free_pages_and_calloc_still_gives_zeros),
+        cmocka_unit_test(slab_dissolves_slabs_that_other_threads_free_into),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
