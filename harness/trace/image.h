@@ -245,11 +245,15 @@ enum call_kind {
     CALL_FREE_HUGE = 0 << 2, /* + shape */
     CALL_NEW = 1 << 2,       /* with the flags; + shape, alignment */
     CALL_RESIZE = 2 << 2,    /* + shape, old shape */
-    CALL_THREAD = 3 << 2,    /* go on in thread `slot`, which starts if it is not alive */
-    CALL_EXIT = 4 << 2,
-    CALL_STOP = 5 << 2,
+    CALL_REALLOC = 3 << 2,   /* between small sizes: the new one, and the old one above it */
+    CALL_THREAD = 4 << 2,    /* go on in thread `slot`, which starts if it is not alive */
+    CALL_EXIT = 5 << 2,
+    CALL_STOP = 6 << 2,
     CALL_KIND_BITS = 5,
+    CALL_SMALL_BITS = 11,
     CALL_KIND_MASK = (1 << CALL_KIND_BITS) - 1,
 };
+
+_Static_assert(IMAGE_SMALL_BYTES < 1 << CALL_SMALL_BITS, "a small size fits");
 
 #endif

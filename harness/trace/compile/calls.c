@@ -15,6 +15,11 @@ static uint32_t shape(struct target *target, uint64_t bytes)
     return shapes_number(&target->shapes, program_type(target->program, HM_RAW), bytes);
 }
 
+static bool is_small(uint64_t bytes)
+{
+    return bytes > 0 && bytes <= IMAGE_SMALL_BYTES;
+}
+
 void calls_lower(struct code *chunk, struct target *target, const struct hm_op *op,
                  uint64_t old_bytes)
 {
@@ -24,12 +29,14 @@ void calls_lower(struct code *chunk, struct target *target, const struct hm_op *
     } else if (op->code == HM_FREE) {
         calls_add(chunk, slot, CALL_FREE_HUGE, 0);
         add_unit(chunk, shape(target, old_bytes), 0);
+    } else if (op->code == HM_RESIZE && is_small(op->count) && is_small(old_bytes)) {
+        calls_add(chunk, slot, CALL_REALLOC, op->count | old_bytes << CALL_SMALL_BITS);
     } else if (op->code == HM_RESIZE) {
         calls_add(chunk, slot, CALL_RESIZE, 0);
         add_unit(chunk, shape(target, op->count), shape(target, old_bytes));
     } else if (op->code == HM_EXIT) {
         calls_add(chunk, 0, CALL_EXIT, 0);
-    } else if (op->flags || op->align || op->count == 0 || op->count > IMAGE_SMALL_BYTES) {
+    } else if (op->flags || op->align || !is_small(op->count)) {
         calls_add(chunk, slot, CALL_NEW, op->flags);
         add_unit(chunk, shape(target, op->count), op->align);
     } else {

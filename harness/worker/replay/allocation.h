@@ -142,7 +142,8 @@ INLINE void **counted(void **object, const struct request *request)
     return object;
 }
 
-/* What the client knows of the object to resize: its size, or else that of its cell. */
+/* What the client knows of the object to resize: its size, or else that of its cell.
+ * `old_shape` is -1 if it differs from play to play. */
 INLINE uint64_t old_bytes_of(void *object, const struct request *request, int32_t old_shape)
 {
     if (old_shape >= 0)
@@ -208,20 +209,17 @@ INLINE void resize_by_copying(struct mutator *m, void **frame, void **slot,
     pause_end(m);
 }
 
-/* `old_shape` is -1 if it differs from play to play. */
-INLINE void object_resize(struct mutator *m, void **frame, void **slot, uint32_t shape,
-                          int32_t old_shape)
+INLINE void object_resize(struct mutator *m, void **frame, void **slot,
+                          const struct request *request, uint64_t old_bytes)
 {
-    struct request request = request_for(shape);
-    uint64_t old_bytes = old_bytes_of(*slot, &request, old_shape);
     if (COLLECTED || hm_unlikely(!client.heap.realloc))
-        resize_by_copying(m, frame, slot, &request, old_bytes);
+        resize_by_copying(m, frame, slot, request, old_bytes);
     else
-        resize_by_realloc(m, slot, &request, old_bytes);
-    if (holds_own_size(&request.shape))
-        footprint_write_size(*slot, request.shape.bytes);
+        resize_by_realloc(m, slot, request, old_bytes);
+    if (holds_own_size(&request->shape))
+        footprint_write_size(*slot, request->shape.bytes);
     if (WEIGHING)
-        footprint_count((int64_t)(request.shape.bytes - old_bytes));
+        footprint_count((int64_t)(request->shape.bytes - old_bytes));
 }
 
 #endif

@@ -61,7 +61,8 @@ OUT_OF_LINE void *do_new_any(struct mutator *m, void **frame, operands in)
 
 OUT_OF_LINE void do_resize(struct mutator *m, void **frame, operands in)
 {
-    object_resize(m, frame, &frame[in->a], in->c, in->b);
+    struct request request = request_for(in->c);
+    object_resize(m, frame, &frame[in->a], &request, old_bytes_of(frame[in->a], &request, in->b));
     step_done(frame);
 }
 

@@ -71,50 +71,66 @@ INLINE void call_free(struct mutator *m, void **table, uint32_t slot, uint64_t b
     step_done(m->frame);
 }
 
-/* In the one spare slot, where a collector can find the block. */
-INLINE void call_resize(struct mutator *m, void **table, uint32_t slot, uint32_t shape,
-                        uint32_t old_shape)
+/* A collector's block waits in the one spare slot, which is a root. */
+INLINE void call_resize(struct mutator *m, void **table, uint32_t slot,
+                        const struct request *request, uint64_t old_bytes)
 {
-    slot_set(m, m->frame, table_get(table, slot));
-    if (COLLECTED)
+    void **place = COLLECTED ? m->frame : &table[slot];
+    if (COLLECTED) {
+        slot_set(m, place, table_get(table, slot));
         table_give(m, table, slot, NULL);
-    object_resize(m, m->frame, m->frame, shape, (int32_t)old_shape);
-    void *block = *m->frame;
-    *m->frame = NULL;
-    table_give(m, table, slot, block);
-    touch(block, program.shapes[old_shape].bytes, program.shapes[shape].bytes);
+    }
+    object_resize(m, m->frame, place, request, old_bytes);
+    void *block = *place;
+    if (COLLECTED) {
+        *place = NULL;
+        table_give(m, table, slot, block);
+    }
+    touch(block, old_bytes, request->shape.bytes);
     step_done(m->frame);
 }
 
 OUT_OF_LINE void run_rare_call(struct mutator *m, const struct call *call)
 {
     uint32_t shape = call[1].slot, kind = call->what & CALL_KIND_MASK;
+    uint64_t bytes = program.shapes[shape].bytes;
+    struct request request = {{bytes}, shape, .small = bytes <= IMAGE_SMALL_BYTES};
     if (kind == CALL_NEW) {
-        struct request request = {{program.shapes[shape].bytes},
-                                  shape,
-                                  .small = program.shapes[shape].bytes <= IMAGE_SMALL_BYTES,
-                                  .flags = call->what >> CALL_KIND_BITS & HM_ZEROED,
-                                  .alignment = call[1].what};
+        request.flags = call->what >> CALL_KIND_BITS & HM_ZEROED;
+        request.alignment = call[1].what;
         call_new(m, m->globals, call->slot, &request);
     } else if (kind == CALL_RESIZE) {
-        call_resize(m, m->globals, call->slot, shape, call[1].what);
+        call_resize(m, m->globals, call->slot, &request, program.shapes[call[1].what].bytes);
     } else {
-        call_free(m, m->globals, call->slot, program.shapes[shape].bytes);
+        call_free(m, m->globals, call->slot, bytes);
     }
+}
+
+INLINE uint32_t small_size(uint32_t bytes)
+{
+    if (bytes == 0 || bytes > IMAGE_SMALL_BYTES)
+        __builtin_unreachable();
+    return bytes;
+}
+
+INLINE struct request small_block(uint32_t bytes)
+{
+    return (struct request){{small_size(bytes)}, (bytes + 7) / 8, .small = true};
 }
 
 static const struct call *run_calls(struct mutator *m, const struct call *call)
 {
     for (void **table = m->globals;; call++) {
-        uint32_t bytes = call->what >> CALL_KIND_BITS;
+        uint32_t number = call->what >> CALL_KIND_BITS, kind = call->what & CALL_KIND_MASK;
         if (call->what & CALL_MALLOC) {
-            if (bytes == 0 || bytes > IMAGE_SMALL_BYTES)
-                __builtin_unreachable();
-            call_new(m, table, call->slot,
-                     &(struct request){{bytes}, (bytes + 7) / 8, .small = true});
+            struct request request = small_block(number);
+            call_new(m, table, call->slot, &request);
         } else if (hm_likely(call->what & CALL_FREE)) {
-            call_free(m, table, call->slot, bytes);
-        } else if ((call->what & CALL_KIND_MASK) < CALL_THREAD) {
+            call_free(m, table, call->slot, number);
+        } else if (kind == CALL_REALLOC) {
+            struct request request = small_block(number % (1 << CALL_SMALL_BITS));
+            call_resize(m, table, call->slot, &request, small_size(number >> CALL_SMALL_BITS));
+        } else if (kind < CALL_THREAD) {
             run_rare_call(m, call++);
         } else {
             return call;
