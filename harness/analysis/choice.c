@@ -2,6 +2,13 @@
 
 #define SETTINGS_HANDICAP 1.03
 
+enum aim choice_aim(const char *word)
+{
+    return g_strcmp0(word, "memory") == 0    ? AIM_FOOTPRINT
+           : g_strcmp0(word, "latency") == 0 ? AIM_PAUSE
+                                             : AIM_TIME;
+}
+
 bool choice_is_latency(const char *figure)
 {
     return g_regex_match_simple("latency|(^|[_.-])p[0-9]", figure, G_REGEX_CASELESS, 0);

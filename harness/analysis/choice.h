@@ -20,6 +20,9 @@ struct yardstick {
     bool more_is_better;
 };
 
+/* The aim that --for names; AIM_TIME for NULL. */
+enum aim choice_aim(const char *word);
+
 /* By the figure's name: "latency" in it, or a percentile such as "p99". */
 bool choice_is_latency(const char *figure);
 

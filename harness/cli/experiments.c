@@ -70,31 +70,37 @@ struct exec_plan *experiments_read_exec(char **argv, const char *description,
 int experiments_fail(const GError *error)
 {
     progress_end();
-    int status = command_fail(experiment_exit_status(error), "%s", error->message);
-    interrupt_pass_on();
-    return status;
+    return command_fail(experiment_exit_status(error), "%s",
+                        interrupted(NULL) ? "interrupted" : error->message);
 }
 
 static int stop_early(const char *folder)
 {
     g_autofree char *file = g_build_filename(folder, FOLDER_PLAN_FILE, NULL);
     g_autofree char *quoted_file = text_quoted(file), *quoted_folder = text_quoted(folder);
-    command_fail(EXIT_FAILED,
-                 "interrupted; every finished run is kept. To continue:\n  heapmark run %s -o %s",
-                 quoted_file, quoted_folder);
-    interrupt_pass_on();
-    return EXIT_FAILED;
+    return command_fail(
+        EXIT_FAILED,
+        "interrupted; every finished run is kept. To continue:\n  heapmark run %s -o %s",
+        quoted_file, quoted_folder);
+}
+
+static int report(const char *folder)
+{
+    g_autoptr(GError) error = NULL;
+    struct report_request request = {.folders = (const char *[]){folder, NULL}, .terminal = stdout};
+    if (report_build(&request, &error))
+        return EXIT_DONE;
+    g_autofree char *quoted = text_quoted(folder);
+    return command_fail(EXIT_FAILED,
+                        "%s\nThe samples are kept. To finish the report:\n  heapmark report %s",
+                        interrupted(NULL) ? "interrupted" : error->message, quoted);
 }
 
 int experiments_conclude(const char *folder, bool worth_a_report, const GError *error)
 {
     progress_end();
-    if (error && interrupted(NULL))
-        return stop_early(folder);
-    g_autoptr(GError) report_error = NULL;
-    struct report_request request = {.folders = (const char *[]){folder, NULL}, .terminal = stdout};
-    int status = worth_a_report && !report_build(&request, &report_error)
-                     ? experiments_fail(report_error)
-                     : EXIT_DONE;
-    return error ? experiments_fail(error) : status;
+    bool is_resumable =
+        error && folder && folder_has(folder, FOLDER_PLAN_FILE) && interrupted(NULL);
+    int status = worth_a_report && !(error && interrupted(NULL)) ? report(folder) : EXIT_DONE;
+    return !error ? status : is_resumable ? stop_early(folder) : experiments_fail(error);
 }

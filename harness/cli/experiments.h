@@ -17,7 +17,7 @@ char *experiments_file(const char *word);
 struct exec_plan *experiments_read_exec(char **argv, const char *description,
                                         const GOptionEntry *further, char **file, int *status);
 
-/* Prints the error, and returns the exit status. If the user has interrupted, dies of that. */
+/* Prints the error, and returns the exit status. */
 int experiments_fail(const GError *error);
 
 /* Writes the report, or says how to continue. `error` may be NULL. Returns the exit status. */

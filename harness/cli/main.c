@@ -43,13 +43,13 @@ static void outlast(int number)
 
 static void finish_output(void)
 {
-    int cause = fflush(stdout) != 0 ? errno : 0;
-    if (!ferror(stdout))
+    if (fflush(stdout) == 0 && !ferror(stdout))
         return;
     if (reader_has_gone && signal(SIGPIPE, SIG_DFL) != SIG_ERR)
         raise(SIGPIPE);
-    _exit(command_fail(EXIT_FAILED, "cannot write the output%s%s", cause ? ": " : "",
-                       cause ? g_strerror(cause) : ""));
+    bool fails_again = write(STDOUT_FILENO, "\n", 1) < 0; /* stdio does not keep the cause */
+    _exit(command_fail(EXIT_FAILED, "cannot write the output: %s",
+                       g_strerror(fails_again ? errno : EIO)));
 }
 
 static int usage(FILE *to, int status)

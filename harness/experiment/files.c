@@ -1,6 +1,8 @@
 #include "experiment/files.h"
 
-#include <glib.h>
+#include "trace/output.h"
+
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,4 +18,13 @@ bool file_holds(const char *path, const char *text)
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
     return bytes && memmem(bytes, g_mapped_file_get_length(file), text, strlen(text));
+}
+
+bool file_replace(const char *path, const char *text, GError **error)
+{
+    g_autoptr(output_t) output = output_open(path, true, error);
+    if (output && fputs(text, output->file) < 0)
+        return experiment_fail(error, EXPERIMENT_FAILED, "cannot write %s: %s", path,
+                               g_strerror(errno));
+    return output && output_keep(output, path, error);
 }

@@ -83,10 +83,7 @@ bool folder_holds(const char *folder, const char *file)
 static bool write_once(const char *folder, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return folder_has(folder, name) ||
-           g_file_set_contents_full(
-               path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-               0666, error);
+    return folder_has(folder, name) || file_replace(path, text, error);
 }
 
 bool folder_make(const char *folder, const char *plan_text, GError **error)

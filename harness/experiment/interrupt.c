@@ -3,11 +3,14 @@
 #include <signal.h>
 #include <stdio.h>
 
-static volatile sig_atomic_t caught;
+static volatile sig_atomic_t caught, resumptions;
 
 static void note_signal(int number)
 {
-    caught = number;
+    if (number == SIGCONT)
+        resumptions++;
+    else
+        caught = number;
 }
 
 void interrupt_catch(void)
@@ -20,6 +23,7 @@ void interrupt_catch(void)
         if (before.sa_handler != SIG_IGN) /* as under nohup */
             sigaction(signals[i], &noting, NULL);
     }
+    signal(SIGCONT, note_signal);
 }
 
 bool interrupted(GError **error)
@@ -27,6 +31,11 @@ bool interrupted(GError **error)
     if (caught)
         g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED, "interrupted");
     return caught != 0;
+}
+
+unsigned interrupt_resumptions(void)
+{
+    return resumptions;
 }
 
 void interrupt_pass_on(void)

@@ -12,6 +12,9 @@ void interrupt_catch(void);
 /* Whether one has come. If so, it sets the error. */
 bool interrupted(GError **error);
 
+/* How often this process has gone on after being stopped. */
+unsigned interrupt_resumptions(void);
+
 /* If one has come, dies of it, which tells a calling script to stop too. */
 void interrupt_pass_on(void);
 

@@ -1,8 +1,8 @@
 #include "report/files.h"
 
+#include "experiment/files.h"
 #include "experiment/json_lines.h"
 #include "report/look.h"
-#include "trace/output.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -148,13 +148,9 @@ bool make_folder(const char *folder, GError **error)
     return g_mkdir_with_parents(folder, 0777) == 0 || fail_on(folder, error);
 }
 
-/* All of these files can be made again, so none is worth a wait for the disk. */
 bool write_taken(const char *folder, const char *name, const char *ending, char *text,
                  GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, ending), *taken = text;
-    g_autoptr(output_t) output = output_open(path, true, error);
-    if (!output)
-        return false;
-    return fputs(taken, output->file) < 0 ? fail_on(path, error) : output_keep(output, path, error);
+    return file_replace(path, taken, error);
 }

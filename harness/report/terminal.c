@@ -1,5 +1,6 @@
 #include "report/terminal.h"
 
+#include "analysis/choice.h"
 #include "report/jobs.h"
 #include "report/sentences.h"
 #include "report/simulated.h"
@@ -78,13 +79,22 @@ static void print_overall(FILE *to, const struct results *results, const struct 
     fputc('\n', to);
 }
 
+/* The one that the user named, if it was measured. */
+static enum aim headline_aim(const struct tested_workload *workload, const struct results *results)
+{
+    const struct source *source = results->sources->pdata[0];
+    enum aim aim = choice_aim(string_at(source->experiment, "aim"));
+    return has_baseline(workload) && !isnan(workload->baseline->medians[aim].value) ? aim
+                                                                                    : AIM_TIME;
+}
+
 /* Takes the ranking. */
-static void print_verdict(FILE *to, const char *subject, struct ranking *ranking)
+static void print_verdict(FILE *to, const char *subject, struct ranking *ranking, enum aim aim)
 {
     bool only_counted = ranking->ranked == 0 && ranking->workloads->len == 1;
     g_autofree char *sentence =
         only_counted ? simulated_verdict(ranking->workloads->pdata[0]) : NULL;
-    sentence = sentence ? sentence : ranking_sentence(ranking, AIM_TIME);
+    sentence = sentence ? sentence : ranking_sentence(ranking, aim);
     print_line(to, "%s: %s", subject, sentence);
     ranking_free(ranking);
 }
@@ -105,9 +115,11 @@ void terminal_print(FILE *to, const struct results *results)
     print_all(to, "Note: ", warnings);
     fputs(warned ? "\n" : "", to);
 
-    EACH (const struct tested_workload, workload, results->workloads)
-        print_verdict(to, workload->label, rank_workload(workload, AIM_TIME));
+    EACH (const struct tested_workload, workload, results->workloads) {
+        enum aim aim = headline_aim(workload, results);
+        print_verdict(to, workload->label, rank_workload(workload, aim), aim);
+    }
     if (has_mean)
-        print_verdict(to, "Overall", g_steal_pointer(&overall));
+        print_verdict(to, "Overall", g_steal_pointer(&overall), AIM_TIME);
     fflush(to);
 }

@@ -82,7 +82,7 @@ static void each_library_gets_a_place_and_settings_must_earn_theirs(void **state
 }
 
 /* Replay expects jemalloc to save 10 of 100 ms and no memory. */
-static char *advice_on(const char *real_folder, enum aim aim)
+static char *advice_at(const char *real_folder, enum aim aim, bool is_early)
 {
     g_autofree char *glibc = installed_find("glibc");
     g_autoptr(GPtrArray) contenders = contenders_resolve(
@@ -90,7 +90,12 @@ static char *advice_on(const char *real_folder, enum aim aim)
     g_autoptr(Results) real = load(real_folder);
     g_autoptr(Results) replay =
         load(MAKE_UP("expected", {"w", "old", 30e6, 40e6}, {"w", "new", 20e6, 40e6}));
-    return advice_text(&(struct advice){real, replay, aim, contenders, "./app", 1});
+    return advice_text(&(struct advice){real, replay, aim, contenders, "./app", 1, is_early});
+}
+
+static char *advice_on(const char *real_folder, enum aim aim)
+{
+    return advice_at(real_folder, aim, false);
 }
 
 static void a_shown_gain_is_recommended_with_its_cost(void **state)
@@ -110,6 +115,10 @@ static void a_shown_gain_is_recommended_with_its_cost(void **state)
     assert_contains(text, "ENV MALLOC_CONF=\"narenas:1\"\n");
     assert_contains(text, "Environment=\"MALLOC_CONF=narenas:1\"\n");
     assert_contains(for_memory, "Keep what you have");
+    g_autofree char *early = advice_at(real, AIM_TIME, true),
+                    *open = advice_at(real, AIM_FOOTPRINT, true);
+    assert_contains(early, "Recommendation: use new.");
+    assert_contains(open, "No recommendation yet");
 
     scratch_file("advice", text);
     scratch_file("app.c", "#include <stdlib.h>\nint main(void) { return system(\"grep -q jemalloc "
@@ -156,6 +165,7 @@ static void a_wasteful_allocator_is_replaced(void **state)
     assert_int_equal(run.status, 0);
     assert_true(g_str_has_prefix(run.err, "This will run the command many times"));
     assert_contains(run.out, "Recommendation: use ");
+    assert_contains(run.out, "is leanest");
     assert_contains(run.out, file_text(scratch_path("choice/recommendation.txt")));
     assert_contains(file_text(scratch_path("choice/report.html")), "<h3>Recommendation</h3><pre>");
     assert_int_equal(COUNT("choice/replay", "manager", "glibc+no-trim", "pass", "memory"), 1);

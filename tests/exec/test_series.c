@@ -60,6 +60,21 @@ static void a_command_that_always_fails_is_an_error(void **state)
     assert_int_equal(COUNT("only", "manager", "glibc", "status", "crashed"), 1);
 }
 
+static void another_output_is_wrong_unless_it_varies_anyway(void **state)
+{
+    (void)state;
+#define NAMES_ITS_ALLOCATOR                                                                        \
+    "-m", "glibc,jemalloc", "--", "sh", "-c", "grep -c jemalloc /proc/$$/maps; :"
+    ONCE(0, "differs", NAMES_ITS_ALLOCATOR);
+    assert_contains(text_in(FIRST("differs", "manager", "jemalloc", "status", "wrong"), "reason"),
+                    "prints something else");
+    assert_int_equal(COUNT("differs", "status", "ok"), 2);
+    ONCE(0, "allowed", "--any-output", NAMES_ITS_ALLOCATOR);
+    assert_int_equal(COUNT("allowed", "status", "ok"), 4);
+    assert_contains(ONCE(0, "varies", "-m", "glibc", "--", "sh", "-c", "echo $$").err, "varies");
+    assert_int_equal(COUNT("varies", "status", "ok"), 2);
+}
+
 static void nothing_outlives_its_run(void **state)
 {
     (void)state;
@@ -150,6 +165,7 @@ int main(void)
         cmocka_unit_test(time_faults_and_pauses_are_the_commands),
         cmocka_unit_test(a_failure_under_one_manager_is_a_result),
         cmocka_unit_test(a_command_that_always_fails_is_an_error),
+        cmocka_unit_test(another_output_is_wrong_unless_it_varies_anyway),
         cmocka_unit_test(nothing_outlives_its_run),
         cmocka_unit_test(a_slight_program_that_is_never_heard_is_no_escape),
         cmocka_unit_test(every_run_gets_the_input),

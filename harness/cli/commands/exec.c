@@ -3,11 +3,8 @@
  */
 #include "cli/command.h"
 #include "cli/experiments.h"
-#include "experiment/exec/series.h"
+#include "cli/real_runs.h"
 #include "experiment/interrupt.h"
-#include "experiment/progress.h"
-
-#include <stdio.h>
 
 #define DESCRIPTION                                                                                \
     "Runs a real command many times under each allocator, and compares its time and memory.\n"     \
@@ -23,19 +20,9 @@ static int carry_out(struct exec_plan *plan, const char *file, const char *const
 {
     g_autoptr(GError) error = NULL;
     interrupt_catch();
-    g_autoptr(trial_t) trial = series_check(plan, file, &error) ? trial_run(plan, &error) : NULL;
-    g_autoptr(series_t) series = trial ? series_new(plan, trial, &error) : NULL;
-    if (!series)
-        return experiments_fail(error);
-    g_autofree char *forecast = series_forecast(series);
-    if (plan->common.dry_run) {
-        g_autofree char *text = exec_plan_text(plan);
-        printf("%s\n%s\n", strchr(text, '['), forecast);
-        return EXIT_DONE;
-    }
-    progress_note("%s", forecast);
-    bool done = series_run(series, command, &error);
-    return experiments_conclude(plan->common.output, done, error);
+    g_autoptr(trial_t) trial =
+        real_runs_settle(plan, file, &error) ? trial_run(plan, &error) : NULL;
+    return trial ? real_runs_conduct(plan, trial, command) : experiments_fail(error);
 }
 
 static int run(G_GNUC_UNUSED int argc, char **argv)

@@ -3,10 +3,13 @@
 #include "experiment/options.h"
 #include "experiment/text.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <math.h>
 
 #define NAME "^[A-Za-z][A-Za-z0-9_.-]*$"
 #define WITH_THOUSANDS "^[1-9][0-9]{0,2}(,[0-9]{3})+(\\.[0-9]+)?$"
+#define ONE_COMMA "^[1-9][0-9]{0,2},[0-9]{3}$"
 
 static GRegex *compile(const char *pattern, GError **error)
 {
@@ -34,27 +37,49 @@ bool figures_add(GStrv *figures, const char *typed, GError **error)
     return true;
 }
 
-static char *last_match(const GRegex *pattern, const char *path)
+/* The command has the user's locale, and may or may not write its numbers by it. */
+static bool has_decimal_commas(void)
+{
+    locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+    bool commas = locale && g_str_equal(nl_langinfo_l(RADIXCHAR, locale), ",");
+    if (locale)
+        freelocale(locale);
+    return commas;
+}
+
+static bool is_comma_between_digits(const char *text, size_t bytes, int place)
+{
+    return place > 0 && (size_t)place + 1 < bytes && text[place] == ',' &&
+           g_ascii_isdigit(text[place - 1]) && g_ascii_isdigit(text[place + 1]);
+}
+
+/* Sets `at_comma` if the number stops at a comma that has digits on both sides. */
+static char *last_match(const GRegex *pattern, const char *path, bool *at_comma)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     const char *text = file ? g_mapped_file_get_contents(file) : NULL;
     if (!text)
         return NULL;
+    size_t bytes = g_mapped_file_get_length(file);
     g_autoptr(GMatchInfo) match = NULL;
     char *last = NULL;
-    g_regex_match_full(pattern, text, (gssize)g_mapped_file_get_length(file), 0, 0, &match, NULL);
+    g_regex_match_full(pattern, text, (gssize)bytes, 0, 0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        int start = 0, end = 0;
+        g_match_info_fetch_pos(match, 1, &start, &end);
+        *at_comma = is_comma_between_digits(text, bytes, start - 1) ||
+                    is_comma_between_digits(text, bytes, end);
         g_free(last);
         last = g_match_info_fetch(match, 1);
     }
     return last;
 }
 
-static double number_in(char *text)
+static double number_in(const char *text)
 {
-    g_autoptr(GString) digits = g_string_new(g_strstrip(text));
-    if (g_regex_match_simple(WITH_THOUSANDS, text, G_REGEX_RAW, 0))
-        g_string_replace(digits, ",", "", 0);
+    g_autoptr(GString) digits = g_string_new(text);
+    bool thousands = g_regex_match_simple(WITH_THOUSANDS, text, G_REGEX_RAW, 0);
+    g_string_replace(digits, ",", thousands ? "" : has_decimal_commas() ? "." : ",", 0);
     char *end;
     double number = g_ascii_strtod(digits->str, &end);
     return *text && !*end ? number : NAN;
@@ -65,11 +90,18 @@ static bool pick_one(json_t *picked, const char *figure, const char *const *path
     g_auto(GStrv) parts = g_strsplit(figure, "=", 2);
     g_autoptr(GRegex) pattern = compile(parts[1], NULL);
     g_autofree char *text = NULL;
+    bool at_comma = false;
     for (; *paths && !text; paths++)
-        text = last_match(pattern, *paths);
+        text = last_match(pattern, *paths, &at_comma);
     if (!text)
         return experiment_fail(error, EXPERIMENT_FAILED,
                                "nothing in the output matches the figure %s", parts[0]);
+    bool either_way = g_regex_match_simple(ONE_COMMA, g_strstrip(text), G_REGEX_RAW, 0);
+    if ((at_comma || either_way) && has_decimal_commas())
+        return experiment_fail(error, EXPERIMENT_FAILED,
+                               "the comma at the figure %s (\"%.40s\") may be a decimal one, in "
+                               "this locale; run heapmark with LC_ALL=C",
+                               parts[0], text);
     double number = number_in(text);
     if (!isfinite(number))
         return experiment_fail(error, EXPERIMENT_FAILED,

@@ -12,6 +12,9 @@ enum {
     USUAL_IDLE_SECONDS = 10 /* how long jemalloc takes to return its pages */
 };
 
+const struct exec_aim exec_aims[] = {
+    {"speed", PLAN_TIME}, {"memory", PLAN_MEMORY}, {"latency", PLAN_LATENCY}, {NULL}};
+
 static void replace(char **text, char *taken)
 {
     g_free(*text);
@@ -114,15 +117,33 @@ static bool take_pauses(TAKES)
     return true;
 }
 
+static bool take_any_output(TAKES)
+{
+    (void)error;
+    ((exec_plan_t *)target)->any_output = g_str_equal(value, "yes");
+    return true;
+}
+
+static bool take_aim(TAKES)
+{
+    const struct exec_aim *aim = exec_aims;
+    while (aim->word && g_ascii_strcasecmp(aim->word, value) != 0)
+        aim++;
+    ((exec_plan_t *)target)->aim = aim;
+    return aim->word || options_refuse(error, "for", value, "speed, memory or latency");
+}
+
 /* One with no `take` is the rule of `run` by that name. */
 static struct option_rule rules[] = {
     {"manager", "MANAGERS", "Names joined by commas, or a library's path; then settings",
      take_manager, true, .letter = 'm'},
-    {"rounds", .help = "Timed runs under each manager, exactly (default: 10 or more)"},
+    {"for", "AIM", "Recommend for speed (as choose does by default), memory or latency", take_aim},
+    {"rounds", .help = "Timed runs under each manager, exactly (default: 10 to 20)"},
     {"repeats", .help = "Runs that measure memory or pauses (default: 6)"},
     {"pauses", NULL, "Also measure the longest call into the allocator", take_pauses},
     {"input", "FILE", "The command's standard input", take_input},
     {"status", "N", "The exit status that means success (default: 0)", take_status},
+    {"any-output", NULL, "Let the command's output differ between managers", take_any_output},
     {"prepare", "LINE", "Run this before each run, unmeasured", take_prepare},
     {"ready", "LINE", "For a server: succeeds once it answers", take_ready},
     {"load", "LINE", "For a server: the work to time, run without the preload", take_load},
@@ -190,6 +211,7 @@ struct exec_plan *exec_plan_read(const struct options *options, const char *file
                                           .counters = g_new0(char *, 1),
                                           .omitted_passes = PAUSES},
                                .figures = g_new0(char *, 1),
+                               .decisive = PLAN_TIME,
                                .idle_seconds = -1};
     if (!options_apply(options, file, plan, error))
         return NULL;
@@ -241,6 +263,8 @@ char *exec_plan_text(const struct exec_plan *plan)
     write_if_given(text, "input", plan->input);
     if (plan->exit_status)
         g_string_append_printf(text, "status = %u\n", plan->exit_status);
+    write_if_given(text, "any-output", plan->any_output ? "yes" : NULL);
+    write_if_given(text, "for", plan->aim ? plan->aim->word : NULL);
     write_if_given(text, "prepare", plan->prepare);
     write_if_given(text, "ready", plan->ready);
     write_if_given(text, "load", plan->load);

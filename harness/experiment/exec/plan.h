@@ -8,6 +8,14 @@
 
 #define EXEC_SECTION "exec"
 
+/* What an allocator is to be recommended for, and the pass that measures it. */
+struct exec_aim {
+    const char *word; /* NULL ends the list */
+    enum plan_pass pass;
+};
+
+extern const struct exec_aim exec_aims[];
+
 typedef struct exec_plan {
     /* First, so that the rules of `run` can fill it in. It has no workloads. */
     struct plan common;
@@ -17,6 +25,9 @@ typedef struct exec_plan {
     char *input; /* NULL for none */
     unsigned exit_status;
     GStrv figures; /* "name=pattern" */
+    bool any_output;
+    const struct exec_aim *aim; /* NULL for no recommendation */
+    enum plan_pass decisive;    /* its runs come first */
 
     /* Lines for the shell; NULL if not given. The command is a server if there is a load. */
     char *prepare, *ready, *load;

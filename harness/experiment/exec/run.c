@@ -1,6 +1,7 @@
 #include "experiment/exec/run.h"
 
 #include "experiment/exec/server.h"
+#include "experiment/interrupt.h"
 #include "experiment/machine.h"
 
 static bool prepare(struct watch *watch)
@@ -44,6 +45,13 @@ static void take_pause(struct watch *watch)
         watch_set(watch, "longest_ns", *longest_ns);
 }
 
+static bool start_digest(struct watch *watch)
+{
+    const struct exec_plan *plan = watch->run->plan;
+    return !watch->run->digests_output || plan->any_output || *plan->figures ||
+           (watch->digest = stage_start_digest(watch->stage, &watch->error));
+}
+
 /* The probes are read before a server is stopped: its teardown is not part of its work. */
 static void run_job(struct watch *watch)
 {
@@ -52,7 +60,7 @@ static void run_job(struct watch *watch)
         watch->deadline_us = g_get_monotonic_time() + (int64_t)(run->timeout_seconds * 1e6);
     if (run->plan->load)
         server_run(watch);
-    else if (watch_start_job(watch))
+    else if (start_digest(watch) && watch_start_job(watch))
         watch_timed(watch, watch->job, WATCH_JOB);
     if (watch->job && run->pass == PLAN_MEMORY)
         take_memory(watch);
@@ -60,9 +68,12 @@ static void run_job(struct watch *watch)
         take_pause(watch);
     g_clear_pointer(&watch->job, family_stop);
     g_clear_pointer(&watch->gauge, gauge_free);
+    if (watch->digest && watch->outcome->status == RUN_OK && !watch->error)
+        watch->outcome->output = stage_digest(watch->stage, watch->digest);
+    g_clear_pointer(&watch->digest, family_stop);
 }
 
-struct exec_outcome *exec_run(const struct exec_run *run, GError **error)
+static struct exec_outcome *run_once(const struct exec_run *run, GError **error)
 {
     g_autoptr(stage_t) stage = stage_new(run->plan->directory, error);
     if (!stage)
@@ -76,10 +87,20 @@ struct exec_outcome *exec_run(const struct exec_run *run, GError **error)
     if (prepare(&watch))
         run_job(&watch);
     outcome->elapsed_ns = (g_get_monotonic_time() - start_us - watch.idle_us) * 1000;
-    if (!watch.error)
+    if (!watch.error && !interrupted(&watch.error) && stage_check_room(stage, &watch.error))
         return g_steal_pointer(&outcome);
     g_propagate_error(error, watch.error);
     return NULL;
+}
+
+struct exec_outcome *exec_run(const struct exec_run *run, GError **error)
+{
+    for (;;) {
+        unsigned resumptions = interrupt_resumptions();
+        g_autoptr(exec_outcome_t) outcome = run_once(run, error);
+        if (!outcome || resumptions == interrupt_resumptions())
+            return g_steal_pointer(&outcome);
+    }
 }
 
 void exec_outcome_free(struct exec_outcome *outcome)
@@ -87,5 +108,6 @@ void exec_outcome_free(struct exec_outcome *outcome)
     g_clear_pointer(&outcome->proof, proof_free);
     json_decref(outcome->measured);
     g_free(outcome->reason);
+    g_free(outcome->output);
     g_free(outcome);
 }

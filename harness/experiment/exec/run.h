@@ -20,6 +20,7 @@ struct exec_run {
     enum plan_pass pass;
     double timeout_seconds; /* 0 for none */
     bool skips_idle;
+    bool digests_output;  /* unless it is a server, has figures, or may print anything */
     char *const *wrapper; /* words that go before the command; may be NULL */
 };
 
@@ -28,12 +29,13 @@ typedef struct exec_outcome {
     char *reason;        /* NULL if all went well */
     uint64_t elapsed_ns; /* without the idle time */
     json_t *measured;    /* keys for its record */
+    char *output;        /* a checksum of its standard output; may be NULL */
     struct proof *proof; /* of the memory pass; else NULL */
     bool missed_memory;  /* of a process that only root may look at */
 } exec_outcome_t;
 
 /* Whatever the command does is an outcome. NULL means that it could not be tried, or that the user
- * has interrupted. */
+ * has interrupted. A run during which heapmark was stopped, as by Ctrl-Z, is done again. */
 struct exec_outcome *exec_run(const struct exec_run *run, GError **error);
 
 void exec_outcome_free(struct exec_outcome *outcome);

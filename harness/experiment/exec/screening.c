@@ -60,14 +60,15 @@ static bool record(const struct exec_plan *plan, const struct trial *trial, char
     g_autoptr(exec_outcome_t) outcome = exec_run(&run, error);
     if (!outcome)
         return false;
-    return (outcome->status == RUN_OK && g_file_test(trace, G_FILE_TEST_EXISTS)) ||
+    /* It only picks the finalists, so a trace that "record" has doubts about will do. */
+    return (outcome->status != RUN_TIMEOUT && g_file_test(trace, G_FILE_TEST_EXISTS)) ||
            experiment_fail(error, EXPERIMENT_FAILED, "the recording failed: %s",
                            outcome->reason ? outcome->reason : "no call to malloc was seen");
 }
 
-static unsigned count_processes(const char *trace)
+unsigned screening_processes(const struct exec_plan *plan)
 {
-    g_autofree char *folder = g_strconcat(trace, ".others", NULL);
+    g_autofree char *folder = g_build_filename(plan->common.output, TRACE_FILE ".others", NULL);
     g_autoptr(GDir) others = g_dir_open(folder, 0, NULL);
     unsigned count = 1;
     while (others && g_dir_read_name(others))
@@ -77,12 +78,12 @@ static unsigned count_processes(const char *trace)
 
 /* Replaying. */
 
-static struct plan *replay_plan(const struct screening *screening, const char *trace,
+static struct plan *replay_plan(const GPtrArray *candidates, const char *trace,
                                 enum plan_pass decisive)
 {
     struct plan *plan = g_new(struct plan, 1);
     *plan = (struct plan){
-        .managers = g_new0(char *, screening->candidates->len + 1),
+        .managers = g_new0(char *, candidates->len + 1),
         .workloads = g_strdupv((char *[]){(char *)trace, NULL}),
         .heaps = g_new0(char *, 1),
         .counters = g_strdupv((char *[]){"none", NULL}),
@@ -91,8 +92,8 @@ static struct plan *replay_plan(const struct screening *screening, const char *t
         .rounds = 1,
         .repeats = 1,
     };
-    for (unsigned i = 0; i < screening->candidates->len; i++)
-        plan->managers[i] = contender_argument(screening->candidates->pdata[i]);
+    for (unsigned i = 0; i < candidates->len; i++)
+        plan->managers[i] = contender_argument(candidates->pdata[i]);
     return plan;
 }
 
@@ -115,41 +116,35 @@ static bool spend_budget(struct plan *plan, struct experiment *experiment, enum 
     return true;
 }
 
-static bool replay(const struct screening *screening, const char *trace, enum plan_pass decisive,
+char *screening_folder(const struct exec_plan *plan)
+{
+    return g_build_filename(plan->common.output, "replay", NULL);
+}
+
+static bool replay(const struct exec_plan *real, const GPtrArray *candidates, const char *trace,
                    const char *const *command, GError **error)
 {
-    struct plan *plan = replay_plan(screening, trace, decisive);
+    g_autofree char *folder = screening_folder(real);
+    struct plan *plan = replay_plan(candidates, trace, real->aim->pass);
     struct experiment *experiment = experiment_new(plan, error);
-    progress_note("Replaying the recording on %u allocators and settings.",
-                  screening->candidates->len);
+    progress_note("Replaying the recording on %u allocators and settings.", candidates->len);
     bool done = experiment && experiment_prepare(experiment, error) &&
-                spend_budget(plan, experiment, decisive, error) &&
-                experiment_run(experiment, screening->folder, command, error);
+                spend_budget(plan, experiment, real->aim->pass, error) &&
+                experiment_run(experiment, folder, command, error);
     g_clear_pointer(&experiment, experiment_free);
     plan_free(plan);
     return done;
 }
 
-struct screening *screening_run(const struct exec_plan *plan, const struct trial *trial,
-                                enum plan_pass decisive, const char *const *command, GError **error)
+GPtrArray *screening_run(const struct exec_plan *plan, const struct trial *trial,
+                         const char *const *command, GError **error)
 {
     g_autofree char *here = g_get_current_dir();
     g_autofree char *folder = argument_absolute(plan->common.output, here);
     g_autofree char *trace = g_build_filename(folder, TRACE_FILE, NULL);
-    struct screening *screening = g_new0(struct screening, 1);
-    screening->folder = g_build_filename(plan->common.output, "replay", NULL);
-    screening->candidates = candidates_of(plan, trial, error);
-    if (!screening->candidates || !folder_make(folder, NULL, error) ||
-        !record(plan, trial, trace, error) || !replay(screening, trace, decisive, command, error))
-        g_clear_pointer(&screening, screening_free);
-    else
-        screening->processes = count_processes(trace);
-    return screening;
-}
-
-void screening_free(struct screening *screening)
-{
-    g_clear_pointer(&screening->candidates, g_ptr_array_unref);
-    g_free(screening->folder);
-    g_free(screening);
+    g_autoptr(GPtrArray) candidates = candidates_of(plan, trial, error);
+    bool done = candidates && folder_make(folder, NULL, error) &&
+                record(plan, trial, trace, error) &&
+                replay(plan, candidates, trace, command, error);
+    return done ? g_steal_pointer(&candidates) : NULL;
 }

@@ -7,19 +7,15 @@
 
 #include "experiment/exec/trial.h"
 
-typedef struct screening {
-    GPtrArray *candidates; /* contenders, the present one first */
-    char *folder;          /* of the replay's experiment */
-    unsigned processes;    /* that were recorded; the busiest is replayed */
-} screening_t;
+/* Works in the plan's folder, for the plan's aim. Returns the candidates, which are contenders: the
+ * present one, then the plan's managers, or else every installed allocator and preset. */
+GPtrArray *screening_run(const struct exec_plan *plan, const struct trial *trial,
+                         const char *const *command, GError **error);
 
-/* Works in the plan's folder. The candidates are the plan's managers, or else every installed
- * allocator and preset. `decisive` is the pass that they will be judged by. */
-struct screening *screening_run(const struct exec_plan *plan, const struct trial *trial,
-                                enum plan_pass decisive, const char *const *command,
-                                GError **error);
+/* Of the replay's experiment, as a new string. */
+char *screening_folder(const struct exec_plan *plan);
 
-void screening_free(struct screening *screening);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(screening_t, screening_free)
+/* How many were recorded; the busiest is replayed. */
+unsigned screening_processes(const struct exec_plan *plan);
 
 #endif

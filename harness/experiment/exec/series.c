@@ -1,20 +1,18 @@
 #include "experiment/exec/series.h"
 
+#include "experiment/exec/control.h"
+#include "experiment/exec/heading.h"
 #include "experiment/folder.h"
 #include "experiment/installed.h"
 #include "experiment/progress.h"
+#include "experiment/stopping.h"
 #include "experiment/text.h"
 
-#include <math.h>
-
 enum {
-    FEWEST_ROUNDS = 10,
-    MOST_ROUNDS = 30,
-    ROUNDS_BUDGET_SECONDS = 45,
     USUAL_REPEATS = 6, /* the fewest that give an interval */
 };
 
-static const enum plan_pass passes[] = {PLAN_MEMORY, PLAN_TIME, PLAN_LATENCY};
+static const enum plan_pass passes[] = {PLAN_TIME, PLAN_MEMORY, PLAN_LATENCY};
 
 /* The plan. */
 
@@ -43,7 +41,7 @@ static void fill_in_managers(struct plan *plan, const char *own_library)
     text_append(&plan->managers, joined);
 }
 
-struct series *series_new(struct exec_plan *plan, const struct trial *trial, GError **error)
+struct series *series_new(struct exec_plan *plan, struct trial *trial, GError **error)
 {
     struct plan *common = &plan->common;
     if (!*common->managers)
@@ -55,11 +53,11 @@ struct series *series_new(struct exec_plan *plan, const struct trial *trial, GEr
     for (unsigned i = 0; trial->cxx_library && i < contenders->len; i++)
         if (!contender_regain_new(contenders->pdata[i], trial->cxx_library, error))
             return NULL;
-    double affordable = ROUNDS_BUDGET_SECONDS / (trial->seconds * contenders->len);
-    if (!common->rounds)
-        common->rounds = fmax(FEWEST_ROUNDS, fmin(affordable, MOST_ROUNDS));
-    if (!common->repeats)
-        common->repeats = MIN(common->rounds, USUAL_REPEATS);
+    if (plan->aim && !((struct contender *)contenders->pdata[0])->present) {
+        g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_WRONG_CALL,
+                    "with --for, the first manager must be \"" CONTENDER_PRESENT "\"");
+        return NULL;
+    }
     struct series *series = g_new(struct series, 1);
     *series = (struct series){plan, trial, g_steal_pointer(&contenders)};
     return series;
@@ -71,112 +69,111 @@ void series_free(struct series *series)
     g_free(series);
 }
 
-static unsigned rounds_of(const struct series *series, enum plan_pass pass)
+/* The runs that are owed. */
+
+struct runner {
+    const struct contender *contender;
+    bool failed;
+    unsigned runs[PLAN_PASSES];
+    struct pace pace;
+};
+
+struct going {
+    const struct series *series;
+    struct runner *runners;
+    unsigned count;
+    unsigned rounds; /* of the time pass; a guess until the stopping rule has had its look */
+    struct samples *samples;
+    double spent_seconds;
+};
+
+/* What the rule would give if every manager were as quick as the trial. */
+static unsigned likely_rounds(const struct series *series)
 {
-    const struct plan *plan = &series->plan->common;
-    return plan->omitted_passes >> pass & 1 ? 0 : pass == PLAN_TIME ? plan->rounds : plan->repeats;
+    struct pace pace = {0};
+    pace_add(&pace, series->trial->seconds * 1e9,
+             series->trial->seconds * 1e9 * series->contenders->len);
+    return stopping_decide((struct pace *[]){&pace}, 1, NULL);
 }
 
-static double run_seconds(const struct series *series, enum plan_pass pass)
+static unsigned runs_of(const struct plan *plan, unsigned rounds, const struct pace *pace,
+                        enum plan_pass pass)
 {
-    bool idles = pass == PLAN_MEMORY && series->plan->load;
-    return series->trial->seconds + (idles ? series->plan->idle_seconds : 0);
+    if (plan->omitted_passes >> pass & 1)
+        return 0;
+    if (pass == PLAN_TIME)
+        return plan->rounds ? plan->rounds : stopping_rounds(pace, rounds);
+    return plan->repeats ? plan->repeats : stopping_repeats(pace, MIN(rounds, USUAL_REPEATS));
 }
 
-static double total_seconds(const struct series *series)
+static unsigned runs_owed(const struct going *going, const struct runner *runner,
+                          enum plan_pass pass)
+{
+    unsigned runs = runs_of(&going->series->plan->common, going->rounds, &runner->pace, pass);
+    return runner->failed ? 0 : runs - MIN(runs, runner->runs[pass]);
+}
+
+static double idle_seconds(const struct series *series, enum plan_pass pass)
+{
+    return pass == PLAN_MEMORY && series->plan->load ? series->plan->idle_seconds : 0;
+}
+
+static double seconds_left(const struct going *going)
 {
     double seconds = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        seconds += rounds_of(series, passes[i]) * run_seconds(series, passes[i]);
-    return seconds * series->contenders->len;
+    for (const struct runner *runner = going->runners; runner < going->runners + going->count;
+         runner++) {
+        double run_seconds = runner->pace.runs ? runner->pace.elapsed_ns / runner->pace.runs / 1e9
+                                               : going->series->trial->seconds;
+        for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+            seconds += runs_owed(going, runner, passes[i]) *
+                       (run_seconds + idle_seconds(going->series, passes[i]));
+    }
+    return seconds;
+}
+
+/* The caller frees `runners`. */
+static struct going going_of(const struct series *series)
+{
+    unsigned count = series->contenders->len, rounds = series->plan->common.rounds;
+    struct going going = {series, g_new0(struct runner, count), count,
+                          rounds ? rounds : likely_rounds(series)};
+    for (unsigned i = 0; i < count; i++)
+        going.runners[i].contender = series->contenders->pdata[i];
+    return going;
 }
 
 char *series_forecast(const struct series *series)
 {
+    struct going going = going_of(series);
     unsigned runs = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        runs += rounds_of(series, passes[i]);
+        runs += runs_owed(&going, going.runners, passes[i]);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Running the command %u times under each of", runs);
     for (unsigned i = 0; i < series->contenders->len; i++)
         g_string_append_printf(
             text, "%s %s", i ? "," : "",
             ((struct contender *)series->contenders->pdata[i])->manager->pick->label);
-    g_autofree char *duration = text_duration(total_seconds(series));
+    g_autofree char *duration = text_duration(seconds_left(&going));
+    g_free(going.runners);
     g_string_append_printf(text, ". Estimated time: about %s.", duration);
     return g_string_free(text, false);
 }
 
-/* The samples' first records. */
-
-static void add_file(GChecksum *checksum, const char *path)
-{
-    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, false, NULL) : NULL;
-    if (file && g_mapped_file_get_length(file))
-        g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(file),
-                          (gssize)g_mapped_file_get_length(file));
-}
-
-static json_t *label_of(const struct exec_plan *plan)
-{
-    g_autofree char *name = g_path_get_basename(plan->command[0]);
-    return text_json(name);
-}
-
-static json_t *workload_record_of(const struct series *series)
-{
-    const struct exec_plan *plan = series->plan;
-    g_autofree char *program = exec_plan_program(plan), *line = shell_line(plan->command);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    add_file(checksum, program);
-    add_file(checksum, plan->input);
-    for (char **input = series->trial->inputs; *input; input++)
-        add_file(checksum, *input);
-    json_t *record = json_pack("{ss so so so ss so}", "record", "workload", "workload",
-                               label_of(plan), "summary", text_json(line), "command",
-                               text_json_list((const char *const *)plan->command), "hash",
-                               g_checksum_get_string(checksum), "notes",
-                               text_json_list((const char *const *)series->trial->notes));
-    text_set(record, "load", plan->load);
-    return record;
-}
-
-static bool declare_all(const struct series *series, struct samples *samples, const char *plan_text,
-                        const char *const *command, GError **error)
-{
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, plan_text, -1);
-    json_t *first = folder_first_record(command);
-    text_set(first, "plan", hash);
-    bool same = samples_declare(samples, first, error);
-    for (unsigned i = 0; same && i < series->contenders->len; i++) {
-        const struct contender *contender = series->contenders->pdata[i];
-        same = samples_declare(
-            samples, manager_record(contender->manager, i ? "contender" : "baseline"), error);
-    }
-    return same && samples_declare(samples, workload_record_of(series), error);
-}
-
 /* The runs. */
 
-struct going {
-    const struct series *series;
-    struct samples *samples;
-    GPtrArray *left;         /* the contenders that have not failed */
-    double spent_seconds;    /* on the clock */
-    double foreseen_seconds; /* for the same runs */
-    enum plan_pass pass;
-    unsigned round;
-};
-
-static bool measure(const struct going *going, const struct contender *contender, json_t *record,
-                    GError **error)
+static bool measure(const struct series *series, const struct contender *contender,
+                    enum plan_pass pass, json_t *record, GError **error)
 {
-    const struct series *series = going->series;
-    struct exec_run run = {series->plan, contender, going->pass,
-                           trial_timeout_seconds(series->trial, series->plan)};
+    struct exec_run run = {series->plan, contender, pass,
+                           trial_timeout_seconds(series->trial, series->plan),
+                           .digests_output = pass == PLAN_MEMORY && series->trial->output};
     g_autoptr(exec_outcome_t) outcome = exec_run(&run, error);
-    if (!outcome || (outcome->proof && outcome->status == RUN_OK &&
-                     !trial_check_proof(outcome->proof, contender->libraries[0], error)))
+    if (!outcome ||
+        (outcome->proof && outcome->status == RUN_OK &&
+         !trial_check_proof(outcome->proof, contender->libraries[0], error)) ||
+        !control_judge(series->trial, &run, outcome, error))
         return false;
     text_set(record, "status", run_status_names[outcome->status]);
     text_set(record, "reason", outcome->reason);
@@ -185,59 +182,97 @@ static bool measure(const struct going *going, const struct contender *contender
         json_object_update(record, outcome->measured);
     else
         progress_note("%s: %s in the %s pass: %s", contender->manager->pick->label,
-                      run_status_names[outcome->status], plan_pass_names[going->pass],
-                      outcome->reason);
+                      run_status_names[outcome->status], plan_pass_names[pass], outcome->reason);
     return true;
 }
 
-static void show_progress(const struct going *going, const char *label)
+static const struct sample *perform(const struct going *going, const struct runner *runner,
+                                    enum plan_pass pass, GError **error)
 {
-    double pace = going->foreseen_seconds > 0 ? going->spent_seconds / going->foreseen_seconds : 1;
-    progress_show(going->spent_seconds,
-                  pace * (total_seconds(going->series) - going->foreseen_seconds), "%s %u/%u, %s",
-                  plan_pass_names[going->pass], going->round, rounds_of(going->series, going->pass),
-                  label);
-}
-
-static const struct sample *perform(const struct going *going, const struct contender *contender,
-                                    GError **error)
-{
+    const struct contender *contender = runner->contender;
     const char *label = contender->manager->pick->label;
-    json_auto_t *record =
-        json_pack("{ss so ss ss si}", "record", "run", "workload", label_of(going->series->plan),
-                  "manager", label, "pass", plan_pass_names[going->pass], "round", going->round);
+    unsigned round = runner->runs[pass] + 1;
+    json_auto_t *record = json_pack("{ss so ss ss si}", "record", "run", "workload",
+                                    heading_label(going->series->plan), "manager", label, "pass",
+                                    plan_pass_names[pass], "round", round);
     const struct sample *sample = samples_find(going->samples, record);
     if (sample)
         return sample;
     if (progress_due())
-        show_progress(going, label);
+        progress_show(going->spent_seconds, seconds_left(going), "%s %u/%u, %s",
+                      plan_pass_names[pass], round, round - 1 + runs_owed(going, runner, pass),
+                      label);
     if (contender->unfit) {
         text_set(record, "status", run_status_names[RUN_SKIPPED]);
         text_set(record, "reason", contender->unfit);
-    } else if (!measure(going, contender, record, error)) {
+    } else if (!measure(going->series, contender, pass, record, error)) {
         return NULL;
     }
     return samples_add(going->samples, record, error);
 }
 
-static bool run_round(struct going *going, GError **error)
+static GPtrArray *shuffled_runners(const struct going *going, enum plan_pass pass)
 {
-    const struct series *series = going->series;
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    for (unsigned i = 0; i < going->left->len; i++)
-        g_ptr_array_insert(order, g_random_int_range(0, (int)i + 1), going->left->pdata[i]);
+    GPtrArray *order = g_ptr_array_new();
+    for (unsigned i = 0; i < going->count; i++)
+        if (runs_owed(going, &going->runners[i], pass))
+            g_ptr_array_insert(order, g_random_int_range(0, (int)order->len + 1),
+                               &going->runners[i]);
+    return order;
+}
+
+static bool run_round(struct going *going, const GPtrArray *order, enum plan_pass pass,
+                      GError **error)
+{
     for (unsigned i = 0; i < order->len; i++) {
-        const struct sample *sample = perform(going, order->pdata[i], error);
+        struct runner *runner = order->pdata[i];
+        const struct sample *sample = perform(going, runner, pass, error);
         if (!sample)
             return false;
-        if (sample->status != RUN_OK)
-            g_ptr_array_remove(going->left, order->pdata[i]);
-        double foreseen_seconds = run_seconds(series, going->pass);
+        runner->runs[pass]++;
+        runner->failed = sample->status != RUN_OK;
+        if (pass == PLAN_TIME && !runner->failed)
+            pace_add(&runner->pace, (double)sample->time_ns, (double)sample->elapsed_ns);
         going->spent_seconds +=
-            (double)sample->elapsed_ns / 1e9 + foreseen_seconds - series->trial->seconds;
-        going->foreseen_seconds += foreseen_seconds * series->contenders->len / order->len;
+            (double)sample->elapsed_ns / 1e9 + idle_seconds(going->series, pass);
     }
     return true;
+}
+
+static void apply_stopping_rule(struct going *going)
+{
+    g_autoptr(GPtrArray) paces = g_ptr_array_new();
+    for (unsigned i = 0; i < going->count; i++)
+        if (!going->runners[i].failed)
+            g_ptr_array_add(paces, &going->runners[i].pace);
+    going->rounds = stopping_decide((struct pace **)paces->pdata, paces->len,
+                                    going->runners->failed ? NULL : &going->runners->pace);
+}
+
+static bool run_pass(struct going *going, enum plan_pass pass, unsigned most_rounds, GError **error)
+{
+    for (unsigned round = 1; round <= most_rounds; round++) {
+        g_autoptr(GPtrArray) order = shuffled_runners(going, pass);
+        if (!order->len)
+            break;
+        if (!run_round(going, order, pass, error))
+            return false;
+        if (pass == PLAN_TIME && round == STOPPING_ROUND && !going->series->plan->common.rounds)
+            apply_stopping_rule(going);
+    }
+    return true;
+}
+
+static bool run_passes(const struct series *series, struct samples *samples, GError **error)
+{
+    struct going going = going_of(series);
+    going.samples = samples;
+    bool done = run_pass(&going, PLAN_MEMORY, 1, error) &&
+                run_pass(&going, series->plan->decisive, UINT_MAX, error);
+    for (size_t i = 0; done && i < G_N_ELEMENTS(passes); i++)
+        done = run_pass(&going, passes[i], UINT_MAX, error);
+    g_free(going.runners);
+    return done;
 }
 
 bool series_run(struct series *series, const char *const *command, GError **error)
@@ -246,20 +281,11 @@ bool series_run(struct series *series, const char *const *command, GError **erro
     plan->output = plan->output ? plan->output : folder_fresh_name();
     g_autofree char *text = exec_plan_text(series->plan);
     g_autoptr(samples_t) samples = folder_open(plan->output, text, false, error);
-    if (!samples || !declare_all(series, samples, text, command, error))
+    if (!samples || !heading_declare(series, samples, text, command, error))
         return false;
     if (samples_run_count(samples))
         progress_note("Continuing after the %u runs in %s.", samples_run_count(samples),
                       plan->output);
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
-    g_ptr_array_extend(left, series->contenders, NULL, NULL);
-    struct going going = {series, samples, left};
-    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++) {
-        going.pass = passes[i];
-        for (going.round = 1; going.round <= rounds_of(series, going.pass); going.round++)
-            if (!run_round(&going, error))
-                return false;
-    }
-    progress_end();
-    return samples_declare(samples, json_pack("{ss}", "record", "end"), error);
+    return run_passes(series, samples, error) &&
+           samples_declare(samples, json_pack("{ss}", "record", "end"), error);
 }

@@ -1,8 +1,9 @@
 /*
  * series.h - a real command under each manager, in rounds, into an experiment's folder.
  *
- * The memory pass goes first: it has the proof, and it stops a manager that takes too much. Each
- * round runs every manager once, in a fresh random order. A run that is in the samples is not
+ * One memory round goes first: it has the proof, and it stops a manager that takes too much. The
+ * pass that decides comes next, so that an early end loses least. Each round runs every manager
+ * that is owed a run (stopping.h), in a fresh random order. A run that is in the samples is not
  * repeated, so going through the series again continues it.
  */
 #ifndef EXPERIMENT_EXEC_SERIES_H
@@ -12,7 +13,7 @@
 
 typedef struct series {
     struct exec_plan *plan;
-    const struct trial *trial;
+    struct trial *trial;
     GPtrArray *contenders;
 } series_t;
 
@@ -20,8 +21,8 @@ typedef struct series {
  * its own. */
 bool series_check(const struct exec_plan *plan, const char *file, GError **error);
 
-/* Fills in the managers and rounds that the plan leaves open. Both arguments must outlive it. */
-struct series *series_new(struct exec_plan *plan, const struct trial *trial, GError **error);
+/* Fills in the managers, if the plan leaves them open. Both arguments must outlive it. */
+struct series *series_new(struct exec_plan *plan, struct trial *trial, GError **error);
 void series_free(struct series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(series_t, series_free)
 

@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #define SHELL "/bin/sh"
+#define DIGEST "digest"
 
 enum {
-    LAST_WORDS_BYTES = 300
+    LAST_WORDS_BYTES = 300,
+    DIGEST_PATIENCE_US = 10000000,
 };
 
 static void *complain(const char *verb, const char *path, GError **error)
@@ -51,9 +53,17 @@ const char *stage_path(struct stage *stage, const char *name, const char *ending
 
 static bool make_file(const char *path, mode_t mode, const char *text, size_t bytes, GError **error)
 {
-    return g_file_set_contents_full(path, text, (gssize)bytes, G_FILE_SET_CONTENTS_NONE, 0600,
-                                    error) &&
-           (chmod(path, mode) == 0 || complain("make", path, error));
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(path, text, (gssize)bytes, G_FILE_SET_CONTENTS_NONE, 0600, &cause))
+        return chmod(path, mode) == 0 || complain("make", path, error);
+    return experiment_fail(error, EXPERIMENT_FAILED, "%s; TMPDIR names another temporary folder",
+                           cause->message);
+}
+
+bool stage_check_room(struct stage *stage, GError **error)
+{
+    static const char block[4096];
+    return make_file(stage_path(stage, "room", ""), 0600, block, sizeof block, error);
 }
 
 /* Others cannot list the folder, so only the job learns the name. */
@@ -85,7 +95,10 @@ static bool write_script(struct stage *stage, const struct cue *cue, GError **er
     const char *errors = stage_path(stage, cue->name, ".err");
     g_autoptr(GString) script = g_string_new(NULL);
     append_word(script, "exec 2>", errors);
-    append_word(script, " >", cue->keeps_output ? output : "/dev/null");
+    append_word(script, " >",
+                cue->digested       ? stage_path(stage, DIGEST, ".pipe")
+                : cue->keeps_output ? output
+                                    : "/dev/null");
     append_word(script, " <", cue->input ? cue->input : "/dev/null");
     append_word(script, "\ncd ", stage->directory);
     g_string_append(script, " || exit 126");
@@ -121,6 +134,23 @@ struct family *stage_start(struct stage *stage, const struct cue *cue, GError **
     g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED,
                 "hyperfine, which times commands, is not installed; its package is hyperfine");
     return NULL;
+}
+
+struct family *stage_start_digest(struct stage *stage, GError **error)
+{
+    struct cue cue = {DIGEST, "command -p cksum", .input = stage_path(stage, DIGEST, ".pipe"),
+                      .keeps_output = true};
+    return mkfifo(cue.input, 0600) == 0 ? stage_start(stage, &cue, error)
+                                        : complain("make", cue.input, error);
+}
+
+char *stage_digest(struct stage *stage, struct family *digest)
+{
+    char *text = NULL;
+    family_wait(digest, DIGEST_PATIENCE_US);
+    if (digest->head_ended && digest->end.wait_status == 0)
+        g_file_get_contents(stage_path(stage, DIGEST, ".out"), &text, NULL, NULL);
+    return text;
 }
 
 bool stage_timing(struct stage *stage, const char *name, struct timing *timing)

@@ -23,7 +23,8 @@ struct cue {
     char *const *variables; /* may be NULL */
     const char *input;      /* may be NULL */
     bool keeps_output;
-    bool timed; /* the family's head is then hyperfine */
+    bool digested; /* its output goes to the digest instead */
+    bool timed;    /* the family's head is then hyperfine */
 };
 
 struct timing {
@@ -43,6 +44,15 @@ const char *stage_path(struct stage *stage, const char *name, const char *ending
 const char *stage_probe(struct stage *stage, const char *library, size_t log_bytes, GError **error);
 
 struct family *stage_start(struct stage *stage, const struct cue *cue, GError **error);
+
+/* Starts cksum on a pipe, so that an output of any length needs no room. */
+struct family *stage_start_digest(struct stage *stage, GError **error);
+
+/* Once all that wrote to it have ended. A new string, or NULL. */
+char *stage_digest(struct stage *stage, struct family *digest);
+
+/* Fails if the folder is full, since any of its files may then be cut short. */
+bool stage_check_room(struct stage *stage, GError **error);
 
 /* What hyperfine found. False if it did not get that far. */
 bool stage_timing(struct stage *stage, const char *name, struct timing *timing);

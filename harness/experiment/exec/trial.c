@@ -92,8 +92,10 @@ static struct trial *trial_new(const struct exec_outcome *outcome, bool as_it_st
     struct trial *trial = g_new(struct trial, 1);
     *trial =
         (struct trial){.seconds = (double)outcome->elapsed_ns / 1e9, .notes = g_new0(char *, 1)};
-    if (as_it_stands)
+    if (as_it_stands) {
         trial->own_library = g_strdup(main->of_malloc);
+        trial->output = g_strdup(outcome->output);
+    }
     if (as_it_stands && same_file(main->of_new, main->of_malloc) &&
         !same_file(main->cxx_library, main->program))
         trial->cxx_library = g_strdup(main->cxx_library);
@@ -111,6 +113,7 @@ void trial_free(struct trial *trial)
 {
     g_free(trial->own_library);
     g_free(trial->cxx_library);
+    g_free(trial->output);
     g_strfreev(trial->inputs);
     g_strfreev(trial->notes);
     g_free(trial);
@@ -122,7 +125,7 @@ static struct exec_outcome *try(const struct exec_plan *plan, const struct conte
                                 GError **error)
 {
     return exec_run(&(struct exec_run){plan, contender, PLAN_MEMORY, plan->common.timeout_seconds,
-                                       .skips_idle = true},
+                                       .skips_idle = true, .digests_output = true},
                     error);
 }
 

@@ -11,6 +11,7 @@ typedef struct trial {
     double seconds;    /* without a server's idle time */
     char *own_library; /* NULL if it runs only under one of the plan's managers */
     char *cxx_library; /* NULL unless the own library has taken `new` from it */
+    char *output;      /* its checksum as it stands; NULL if outputs are not compared */
     GStrv inputs;      /* the files among its arguments that it left as they were */
     GStrv notes;       /* what the reader of the results must know about this program */
 } trial_t;

@@ -88,6 +88,7 @@ bool watch_start_job(struct watch *watch)
                       variables,
                       run->plan->input,
                       .keeps_output = run->plan->load || *run->plan->figures,
+                      .digested = watch->digest != NULL,
                       .timed = !run->plan->load};
     if (variables)
         watch->job = stage_start(watch->stage, &cue, &watch->error);
@@ -191,7 +192,11 @@ bool watch_timed(struct watch *watch, struct family *family, const char *name)
     if (!await_head(watch, family))
         return false;
     if (!stage_timing(watch->stage, name, &timing))
-        return watch_conclude_exit(watch, name, "hyperfine", exit_status_of(family));
+        return stage_check_room(watch->stage, &watch->error) &&
+               experiment_fail(&watch->error, EXPERIMENT_FAILED,
+                               "hyperfine ended with status %d and gave no time. It must be 1.13 "
+                               "or later, and the %s must not signal its own process group",
+                               exit_status_of(family), name);
     if (timing.exit_status != (int)watch->run->plan->exit_status)
         return watch_conclude_exit(watch, name, who, timing.exit_status);
     if (watch->run->pass == PLAN_TIME) {

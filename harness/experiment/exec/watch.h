@@ -20,9 +20,10 @@ struct watch {
     int64_t idle_us;
     uint64_t memory_bytes;
 
-    const char *log;     /* of the pass's probe; NULL if it has none */
-    struct family *job;  /* NULL until it starts */
-    struct gauge *gauge; /* NULL until the witness has spoken, so that it misses our own shell */
+    const char *log;       /* of the pass's probe; NULL if it has none */
+    struct family *job;    /* NULL until it starts */
+    struct family *digest; /* NULL unless the job's output goes to one */
+    struct gauge *gauge;   /* NULL until the witness has spoken, so that it misses our own shell */
 };
 
 /* Gives the run this outcome, with the last words of the cue so named. */

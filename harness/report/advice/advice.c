@@ -52,14 +52,18 @@ static void print_measures(FILE *to, const struct result *chosen, const GArray *
     fprintf(to, "\n%s\n", text);
 }
 
-static void print_costs(FILE *to, const struct result *chosen, const GArray *yardsticks)
+static void print_costs(FILE *to, const struct result *chosen, const GArray *yardsticks,
+                        bool is_early)
 {
     g_autoptr(GPtrArray) costs = strings_new();
     for (unsigned i = 1; i < yardsticks->len; i++)
         if (ratio_verdict(choice_cost(chosen, yardstick_at(yardsticks, i))) == VERDICT_HIGHER)
             g_ptr_array_add(costs, change_in_words(chosen, yardstick_at(yardsticks, i)));
     g_autofree char *all = listed(costs, costs->len);
-    print_line(to, "  The cost: %s.", costs->len ? all : "none was shown in the other measures");
+    print_line(to, "  The cost: %s.",
+               costs->len ? all
+               : is_early ? "not known until the other measures have had their runs"
+                          : "none was shown in the other measures");
 }
 
 static void recommend(FILE *to, const struct advice *advice, const struct result *chosen,
@@ -69,7 +73,7 @@ static void recommend(FILE *to, const struct advice *advice, const struct result
     print_line(to, "Recommendation: use %s.", chosen->label);
     print_line(to, "  The gain: %s, over %u real runs of each.", gain,
                ratio_of(chosen, yardstick_at(yardsticks, 0)).rounds);
-    print_costs(to, chosen, yardsticks);
+    print_costs(to, chosen, yardsticks, advice->is_early);
     print_measures(to, chosen, yardsticks);
     advice_lines(to, advice, advice->contenders->pdata[chosen->manager->index]);
 }
@@ -90,6 +94,19 @@ static void keep(FILE *to, const struct result *present, const struct result *ne
                                                       : " More --repeats could show a gain.");
 }
 
+static void print_standing(FILE *to, const struct result *leader, const struct yardstick *yardstick)
+{
+    print_line(
+        to, "No recommendation yet: in the real runs so far, nothing is shown to be better in %s.",
+        yardstick->name);
+    if (!leader)
+        return;
+    struct estimate ratio = ratio_of(leader, yardstick);
+    print_line(to, "  After %u round%s the nearest is %s, at %s. A verdict takes at least %d.",
+               ratio.rounds, plural(ratio.rounds), leader->label,
+               shown(UNIT_RATIO, ratio.value).text, ROUNDS_FOR_INTERVAL);
+}
+
 char *advice_text(const struct advice *advice)
 {
     const struct tested_workload *real = advice->real->workloads->pdata[0];
@@ -99,9 +116,12 @@ char *advice_text(const struct advice *advice)
     char *text = NULL;
     size_t bytes;
     FILE *to = open_memstream(&text, &bytes);
-    advice_explain(to, advice);
+    if (advice->replay && !advice->is_early)
+        advice_explain(to, advice);
     if (leader && ratio_verdict(choice_cost(leader, aim)) == VERDICT_LOWER)
         recommend(to, advice, leader, yardsticks);
+    else if (advice->is_early)
+        print_standing(to, leader, aim);
     else
         keep(to, real->baseline, leader, aim);
     fclose(to);

@@ -10,14 +10,15 @@
 #include <stdio.h>
 
 struct advice {
-    const struct results *real, *replay; /* each has one workload; the real baseline is ok */
+    const struct results *real, *replay; /* one workload each; the real baseline is ok */
     enum aim aim;
     const GPtrArray *contenders; /* of the real runs, the present one first */
     const char *command;         /* a line for the shell */
     unsigned processes;          /* that were recorded */
+    bool is_early;               /* the real runs were interrupted */
 };
 
-/* A new string. */
+/* A new string. `replay` may be NULL. */
 char *advice_text(const struct advice *advice);
 
 /* Its parts. */
