@@ -23,6 +23,7 @@ _heapmark() {
         -w | --workload | gen) words=$("$program" list --names workloads) ;;
         trace) words='info dump import gen' ;;
         --on) words='slurm here' ;;
+        --counters) words='simulated none' ;;
         --for) words='speed memory latency' ;;
         --passes) words='time memory latency' ;;
         --format) words='binary text rep' ;;

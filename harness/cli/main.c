@@ -3,6 +3,7 @@
  */
 #include "cli/command.h"
 #include "experiment/interrupt.h"
+#include "trace/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,6 +89,7 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, ""); /* text follows the user's locale; numbers never do */
     occupy_closed_streams();
+    memory_exit_when_exhausted();
     outlast(SIGXFSZ);
     atexit(finish_output); /* --help ends in exit */
     int status = dispatch(argc, argv);

@@ -1,6 +1,7 @@
 #include "experiment/machine.h"
 
 #include "experiment/text.h"
+#include "trace/memory.h"
 
 #include <gnu/libc-version.h>
 #include <sched.h>
@@ -21,12 +22,6 @@ static char *found_in(const char *path, const char *pattern)
     return g_file_get_contents(path, &text, NULL, NULL) && g_regex_match(regex, text, 0, &match)
                ? g_match_info_fetch(match, 1)
                : NULL;
-}
-
-static uint64_t number_in(const char *path, const char *pattern)
-{
-    g_autofree char *digits = found_in(path, pattern);
-    return digits ? g_ascii_strtoull(digits, NULL, 10) : 0;
 }
 
 /* The first source that answers for a key counts. */
@@ -107,37 +102,7 @@ const char *machine_difference(const json_t *a, const json_t *b)
     return NULL;
 }
 
-/* Versions 2 and 1 of control groups. Many clusters limit a job with the older. */
-static const struct hierarchy {
-    const char *line, *root, *limit;
-} hierarchies[] = {
-    {"^0::(.*)$", "/sys/fs/cgroup", "/memory.max"},
-    {"^[0-9]+:(?:[^:]*,)?memory[^:]*:(.*)$", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes"},
-};
-
-/* The tightest limit of this process's control group and those above it. */
-static uint64_t within_control_group(const struct hierarchy *hierarchy, uint64_t bytes)
-{
-    g_autofree char *group = found_in("/proc/self/cgroup", hierarchy->line);
-    for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
-        *end = '\0';
-        g_autofree char *path = g_strconcat(hierarchy->root, group, hierarchy->limit, NULL);
-        uint64_t limit = number_in(path, "^([0-9]+)");
-        if (limit && limit < bytes)
-            bytes = limit;
-    }
-    return bytes;
-}
-
 uint64_t machine_spare_bytes(void)
 {
-    static uint64_t spare;
-    if (!spare) {
-        uint64_t available = number_in("/proc/meminfo", "^MemAvailable: *([0-9]+)") * 1024;
-        spare = available ? available : UINT64_MAX;
-        for (size_t i = 0; i < G_N_ELEMENTS(hierarchies); i++)
-            spare = within_control_group(&hierarchies[i], spare);
-        spare = spare / 4 * 3;
-    }
-    return spare;
+    return memory_machine_bytes() / 4 * 3;
 }

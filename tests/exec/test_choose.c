@@ -26,6 +26,7 @@ static void presets_follow_the_version(void **state)
         assert_contains(all, cases[i].has);
         assert_null(strstr(all, cases[i].lacks));
     }
+    assert_contains(EXPECT(0, "list", "glibc").out, "preset: -m 'glibc label=glibc+one-arena ");
 }
 
 /* A misspelt setting would be ignored in silence. Each library holds the names that it knows. */

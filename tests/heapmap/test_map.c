@@ -169,6 +169,7 @@ static void a_damaged_map_costs_only_its_own_band(void **state)
     const char *still = file_text(scratch_path("damaged/figures/splinter-trace-heap-map.svg"));
     assert_contains(still, ">first-fit<");
     assert_null(strstr(still, ">glibc<"));
+    assert_string_equal(RUN("gnuplot", "-d", "damaged/figures/splinter-trace-heap-map.gp").err, "");
 }
 
 /* viewer.test.js knows these managers and workloads, in this order. */

@@ -6,6 +6,7 @@
 #include "experiment/installed.h"
 #include "experiment/launch.h"
 #include "experiment/machine.h"
+#include "experiment/simulator.h"
 #include "experiment/workload.h"
 
 #include <stdio.h>
@@ -64,6 +65,16 @@ static void check_tool(const char *tool, const char *package, const char *purpos
         say("ok", tool, "%s", path);
     else
         say("missing", tool, "needed only for %s; its package is %s", purpose, package);
+}
+
+static void check_simulator(void)
+{
+    struct simulator simulator;
+    g_autoptr(GError) error = NULL;
+    if (simulator_find(&simulator, &error))
+        say("ok", "valgrind", "%s", simulator.identity);
+    else
+        say("missing", "valgrind", "%s", error->message);
 }
 
 static const char *fact(const json_t *machine, const char *key)
@@ -140,6 +151,7 @@ static int doctor(int argc, char **argv)
     check_tool("gnuplot", "gnuplot-nox", "figures");
     check_tool("hyperfine", "hyperfine", "exec and choose");
     check_tool("sbatch", "slurm-client", "--on slurm");
+    check_simulator();
     check_counters(machine);
     check_machine(machine);
     check_environment();

@@ -2,6 +2,7 @@
  * list.c - heapmark list: the managers and workloads, with their settings.
  */
 #include "cli/command.h"
+#include "experiment/exec/presets.h"
 #include "experiment/installed.h"
 #include "experiment/manager.h"
 #include "experiment/text.h"
@@ -61,6 +62,15 @@ static void print_setting(const char *name, const char *initial, const char *hel
            choice ? " (" : "", choice ? choices : "", choice ? ")" : "");
 }
 
+static void print_presets(const char *name, const struct manager *manager)
+{
+    g_auto(GStrv) presets = presets_of(name, manager->version);
+    for (char **preset = presets; *preset; preset++) {
+        g_autofree char *option = g_strdup_printf("-m '%s'", *preset);
+        print_detail("preset", option);
+    }
+}
+
 static void list_installed(struct listing *listing)
 {
     listing->heading = "Installed allocators (any other library runs by its path)";
@@ -71,10 +81,12 @@ static void list_installed(struct listing *listing)
         g_autoptr(manager_t) manager = manager_resolve(*name, &error);
         g_autofree char *summary = installed_key(*name, "summary");
         print_entry(listing, *name, summary);
-        if (manager)
-            print_detail(manager->version ? manager->version : "library", manager->path);
-        else
+        if (!manager) {
             print_detail("missing", error->message);
+            continue;
+        }
+        print_detail(manager->version ? manager->version : "library", manager->path);
+        print_presets(*name, manager);
     }
 }
 

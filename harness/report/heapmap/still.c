@@ -15,6 +15,9 @@ enum {
     MOST_BAND_PT = 80,
     MOST_PLANE_BYTES = 1 << 24,
 
+    /* Before the pixels. gnuplot would read an earlier `index` as a matrix too, and warn. */
+    LINES_BESIDE_TEXTS = 4,
+
     MOMENT_STEP = 0,
     MOMENT_RESIDENT = 2,
 
@@ -172,9 +175,9 @@ static void begin_picture(struct figure *figure, double steps)
                            BETWEEN_BANDS, UNTOUCHED, COLOUR_UNTOUCHED, RETURNED, COLOUR_RETURNED,
                            COLOUR_FREE, COLOUR_HALF_LIVE, COLOUR_LIVE, BETWEEN_BANDS);
     g_string_append_printf(figure->plots,
-                           ", \\\n    data index %u matrix using (($1 + 0.5)*%.9e):"
+                           ", \\\n    data skip (|words| + %d) matrix using (($1 + 0.5)*%.9e):"
                            "(0.5 + ($2 + 0.5)/%g):3 with image",
-                           figure->blocks, steps / COLUMNS, figure->row_pt);
+                           LINES_BESIDE_TEXTS, steps / COLUMNS, figure->row_pt);
     figure_key(figure, COLOUR_LIVE, "live");
     figure_key(figure, COLOUR_HALF_LIVE, "half live");
     figure_key(figure, COLOUR_FREE, "resident, not live");
