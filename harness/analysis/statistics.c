@@ -58,18 +58,19 @@ static size_t normal_tail(double mean, double variance)
 
 static size_t sign_tail(size_t n)
 {
-    size_t k = 0;
-    for (double sum = 0;; k++) {
-        sum += exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * M_LN2);
+    double log_chance = -(double)n * M_LN2, sum = 0;
+    for (size_t k = 0;; k++) {
+        sum += exp(log_chance);
         if (sum > TAIL)
             return k;
+        log_chance += log((double)(n - k) / (k + 1));
     }
 }
 
 /* ways[s] is the number of subsets of 1..n whose sum is s. */
 static size_t signed_rank_tail(size_t n)
 {
-    static size_t known[EXACT_SIGNED_RANK_ROUNDS + 1];
+    static _Thread_local size_t known[EXACT_SIGNED_RANK_ROUNDS + 1];
     size_t middle = n * (n + 1) / 4;
     if (n > EXACT_SIGNED_RANK_ROUNDS)
         return normal_tail(n * (n + 1.0) / 4, n * (n + 1.0) * (2 * n + 1) / 24);

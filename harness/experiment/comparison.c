@@ -1,14 +1,16 @@
 #include "experiment/comparison.h"
 
 #include "experiment/heap.h"
-#include "experiment/simulator.h"
+#include "experiment/machine.h"
 
 #include <math.h>
+#include <sched.h>
 
 enum {
     USUAL_REPEATS = 6,  /* enough for an interval */
     SIMULATED_RUNS = 2, /* the second shows that the counts repeat */
     USUAL_SEARCH_RUNS = 10,
+    MOST_LANES = 4, /* a container may see far more cores than it is allowed to use */
 };
 
 static bool same_cell(const struct cell *a, const struct cell *b)
@@ -87,8 +89,6 @@ static bool is_timed(const struct comparison *comparison)
 
 static unsigned simulated_runs(const struct comparison *comparison, const struct cell *cell)
 {
-    if (cell->unsimulable)
-        return cell->runs[PLAN_SIMULATED];
     bool wanted = plan_simulates(comparison->plan) && (!cell->floor || is_timed(comparison));
     return wanted ? SIMULATED_RUNS : 0;
 }
@@ -125,10 +125,9 @@ void comparison_count(const struct comparison *comparison, struct cell *cell, en
 {
     cell->runs[pass]++;
     cell->elapsed_ns[pass] += sample->elapsed_ns;
-    if (sample->status != RUN_OK && pass == PLAN_SIMULATED)
-        cell->unsimulable = true;
-    else if (sample->status != RUN_OK)
-        cell->stopped = pass != PLAN_SEARCH;
+    cell->own_threads |= sample->own_threads;
+    if (sample->status != RUN_OK)
+        cell->stopped = pass != PLAN_SEARCH && pass != PLAN_SIMULATED;
     else if (pass == PLAN_TIME)
         pace_add(&cell->pace, sample->time_ns, sample->elapsed_ns);
     else if (pass == PLAN_VERIFY && !is_timed(comparison))
@@ -165,6 +164,28 @@ void comparison_end_round(struct comparison *comparison, enum plan_pass pass, un
         comparison->rounds = rounds;
 }
 
+/* As much as the hungriest manager might want: one that reuses nothing. */
+static double most_bytes(const struct comparison *comparison)
+{
+    const struct trace_facts *facts = &comparison->workload->trace->facts;
+    uint64_t heap_bytes = 0;
+    for (unsigned i = 0; i < comparison->cells->len; i++)
+        heap_bytes = MAX(heap_bytes, comparison_cell(comparison, i)->heap_bytes);
+    return launch_most_bytes(facts, heap_bytes) + SIMULATOR_BYTES;
+}
+
+unsigned comparison_lanes(const struct comparison *comparison, enum plan_pass pass)
+{
+    const struct trace_facts *facts = &comparison->workload->trace->facts;
+    bool timeless = pass == PLAN_VERIFY || pass == PLAN_MEMORY || pass == PLAN_SIMULATED;
+    cpu_set_t cores;
+    if (!timeless || comparison->plan->timeout_seconds > 0 ||
+        (facts->threads > 1 && !facts->recorded) || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    double fitting = (double)machine_spare_bytes() / most_bytes(comparison);
+    return fmax(1, fmin(fitting, MIN(CPU_COUNT(&cores), MOST_LANES)));
+}
+
 /* Roughly what a run of each pass takes. Only the estimate of the time left rests on it. */
 static double guess_ns(const struct trace_facts *facts, enum plan_pass pass)
 {
@@ -179,40 +200,39 @@ static double guess_ns(const struct trace_facts *facts, enum plan_pass pass)
     return plain_ns + (pass == PLAN_LATENCY ? 12 * calls : 0);
 }
 
-/* Most of a verify run is the checking. What a cell took far beyond the quickest is its own. */
-static double own_verify_ns(const struct comparison *comparison, const struct cell *cell)
+static double quickest_verify_ns(const struct comparison *comparison)
 {
     double quickest_ns = INFINITY;
     for (unsigned i = 0; i < comparison->cells->len; i++) {
-        const struct cell *other = comparison_cell(comparison, i);
-        if (other->runs[PLAN_VERIFY] && !other->stopped)
-            quickest_ns = fmin(quickest_ns, other->elapsed_ns[PLAN_VERIFY]);
+        const struct cell *cell = comparison_cell(comparison, i);
+        if (cell->runs[PLAN_VERIFY] && !cell->stopped)
+            quickest_ns = fmin(quickest_ns, cell->elapsed_ns[PLAN_VERIFY]);
     }
-    return fmax(0, cell->elapsed_ns[PLAN_VERIFY] - 3 * quickest_ns);
+    return quickest_ns;
 }
 
-static double run_ns(const struct comparison *comparison, const struct cell *cell,
-                     enum plan_pass pass)
+/* Most of a verify run is the checking. What a cell took far beyond the quickest is its own. */
+static double run_ns(const struct trace_facts *facts, const struct cell *cell, enum plan_pass pass,
+                     double quickest_verify_ns)
 {
-    const struct trace_facts *facts = &comparison->workload->trace->facts;
     if (cell->runs[pass])
         return (double)cell->elapsed_ns[pass] / cell->runs[pass];
     if (cell->runs[PLAN_TIME])
-        return run_ns(comparison, cell, PLAN_TIME) + guess_ns(facts, pass) -
+        return run_ns(facts, cell, PLAN_TIME, 0) + guess_ns(facts, pass) -
                guess_ns(facts, PLAN_TIME);
-    return guess_ns(facts, pass) + own_verify_ns(comparison, cell);
+    return guess_ns(facts, pass) + fmax(0, cell->elapsed_ns[PLAN_VERIFY] - 3 * quickest_verify_ns);
 }
 
 double comparison_seconds_left(const struct comparison *comparison)
 {
     const struct trace_facts *facts = &comparison->workload->trace->facts;
-    double left_ns = 0;
+    double left_ns = 0, quickest_ns = quickest_verify_ns(comparison);
     for (unsigned i = 0; i < comparison->cells->len; i++) {
         const struct cell *cell = comparison_cell(comparison, i);
         for (enum plan_pass pass = 0;
              pass < PLAN_PASSES && !manager_unfit(cell->manager, facts->traits); pass++)
             left_ns += (comparison_runs(comparison, cell, pass) - cell->runs[pass]) *
-                       run_ns(comparison, cell, pass);
+                       run_ns(facts, cell, pass, quickest_ns);
     }
     return left_ns / 1e9;
 }

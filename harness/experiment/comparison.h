@@ -17,7 +17,7 @@ struct cell {
     uint64_t heap_bytes; /* 0 until the smallest heap is found */
 
     bool stopped;     /* it failed, or is the same as an earlier cell */
-    bool unsimulable; /* it failed under valgrind only */
+    bool own_threads; /* the manager starts some */
     unsigned runs[PLAN_PASSES];
     uint64_t elapsed_ns[PLAN_PASSES];
     struct pace pace; /* of the time pass; without one, of the whole verify run */
@@ -54,6 +54,10 @@ void comparison_count(const struct comparison *comparison, struct cell *cell, en
 
 /* Applies the rules of stopping.h. A number of rounds or repeats that the user gave stands. */
 void comparison_end_round(struct comparison *comparison, enum plan_pass pass, unsigned round);
+
+/* How many runs of the pass may go side by side. That is 1 if it times anything, if the workload
+ * needs the cores itself, if the user's cap on time could be met, or if memory might run short. */
+unsigned comparison_lanes(const struct comparison *comparison, enum plan_pass pass);
 
 /* From the runs so far; before any, from the size of the trace. */
 double comparison_seconds_left(const struct comparison *comparison);

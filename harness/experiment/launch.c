@@ -19,8 +19,7 @@
 G_STATIC_ASSERT(WORKER_MAILBOX_FD == 3 && WORKER_IMAGE_FD == 4);
 
 enum {
-    LINKER_FAILED = 127,
-    SIMULATOR_BYTES = 512 << 20, /* for valgrind itself */
+    LINKER_FAILED = 127
 };
 
 const char *const run_status_names[RUN_STATUSES] = {"ok",      "skipped", "out-of-memory",
@@ -113,15 +112,16 @@ static double default_timeout_seconds(const struct launch *launch)
     return 30 + (facts ? floor(1e-6 * facts->expanded_ops + 1e-8 * facts->allocated_bytes) : 0);
 }
 
-/* Room for a manager that never reuses a byte, or gives each object pages of its own. */
+double launch_most_bytes(const struct trace_facts *facts, uint64_t heap_bytes)
+{
+    return heap_bytes + 2.0 * facts->allocated_bytes + 64.0 * facts->allocations +
+           2.0 * getpagesize() * facts->peak_live_objects;
+}
+
 static uint64_t default_memory_bytes(const struct launch *launch)
 {
-    const struct trace_facts *facts = launch->trace ? &launch->trace->facts : NULL;
-    double bytes = 2.0 * (1 << 30) + (double)heap_of(launch);
-    if (facts)
-        bytes += 2.0 * facts->allocated_bytes + 64.0 * facts->allocations +
-                 2.0 * getpagesize() * facts->peak_live_objects;
-    return fmin(bytes, machine_spare_bytes());
+    double most = launch->trace ? launch_most_bytes(&launch->trace->facts, heap_of(launch)) : 0;
+    return fmin(2.0 * (1 << 30) + most, machine_spare_bytes());
 }
 
 /* The outcome. */

@@ -56,6 +56,9 @@ struct outcome {
     struct worker_result result;
 };
 
+/* Room for a manager that never reuses a byte, or gives each object pages of its own. */
+double launch_most_bytes(const struct trace_facts *facts, uint64_t heap_bytes);
+
 /* Whatever the manager does is an outcome, to be freed with g_free; a manager that cannot run the
  * trace is skipped without a worker. NULL means that the manager was refused, that the harness is
  * in trouble, or that the user has interrupted (interrupt.h). */

@@ -134,6 +134,8 @@ void measures_add(const struct measures *measures, json_t *run)
         return;
     if (result->locked)
         json_object_set_new(run, "locked", json_true());
+    if (result->own_threads)
+        json_object_set_new(run, "own_threads", json_true());
     if (measures->pass == PLAN_VERIFY)
         add_verified(&result->verified, run);
     if (measures->pass == PLAN_TIME)

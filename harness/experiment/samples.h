@@ -17,6 +17,7 @@ typedef struct samples samples_t;
 struct sample {
     enum run_status status;
     uint64_t time_ns, elapsed_ns;
+    bool own_threads;
 };
 
 /* Creates or reads the file, and keeps any other heapmark out of it until samples_close. */

@@ -11,6 +11,8 @@ struct schedule {
     const struct events *events;
     struct samples *samples;
     double spent_seconds;
+    GMutex
+        lock; /* over all of the above, for runs that go side by side; free while a worker runs */
     GError *error; /* the first; nothing more is run after it */
 };
 
@@ -124,9 +126,11 @@ static const struct sample *measure(const struct run *run, json_t *record, GErro
     uint64_t *bare_bytes = &run->comparison->bare_bytes[manager_client(manager)];
     if (run->pass == PLAN_MEMORY && !*bare_bytes && !measure_bare(&launch, bare_bytes, error))
         return NULL;
+    g_mutex_unlock(&run->schedule->lock);
     g_autofree struct outcome *outcome = run->pass == PLAN_VERIFY
                                              ? launch_with_map(run, launch, record, error)
                                              : launch_worker(&launch, error);
+    g_mutex_lock(&run->schedule->lock);
     if (!outcome || !manager_check_unchanged(manager, error))
         return NULL;
     note_failure(run, outcome);
@@ -140,15 +144,20 @@ static const struct sample *measure(const struct run *run, json_t *record, GErro
 static const struct sample *perform(const struct run *run)
 {
     struct schedule *schedule = run->schedule;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&schedule->lock);
     if (schedule->error)
         return NULL;
+    GError *error = NULL;
     json_t *record = run_record(run);
     const struct sample *sample = samples_find(schedule->samples, record);
     if (!sample) {
         if (progress_due())
             show_progress(run);
-        sample = measure(run, record, &schedule->error);
+        sample = measure(run, record, &error);
     }
+    if (error && !schedule->error)
+        schedule->error = g_steal_pointer(&error);
+    g_clear_error(&error);
     json_decref(record);
     if (sample) {
         comparison_count(run->comparison, run->cell, run->pass, sample);
@@ -187,35 +196,66 @@ static void find_smallest_heaps(struct schedule *schedule, struct comparison *co
 
 /* Rounds. */
 
-/* The cells that are still owed a run of this pass, in random order. */
-static GPtrArray *next_round(const struct comparison *comparison, enum plan_pass pass)
+static bool is_owed(const struct run *run, unsigned turn)
 {
-    GPtrArray *cells = g_ptr_array_new();
-    for (unsigned i = 0; i < comparison->cells->len; i++) {
-        struct cell *cell = comparison_cell(comparison, i);
-        if (cell->runs[pass] < comparison_runs(comparison, cell, pass))
-            g_ptr_array_insert(cells, g_random_int_range(0, (int)cells->len + 1), cell);
-    }
-    return cells;
+    return turn < comparison_runs(run->comparison, run->cell, run->pass);
 }
 
+/* Adds the runs of the cells that are owed this turn, in random order. */
+static void add_turn(GArray *runs, struct run run, unsigned turn)
+{
+    const struct comparison *comparison = run.comparison;
+    unsigned first = runs->len;
+    run.round = turn + 1;
+    if (run.pass == PLAN_COUNTERS && comparison->groups_apart) {
+        run.group = comparison->groups_in_time + turn % comparison->groups_apart;
+        run.round = 1 + turn / comparison->groups_apart;
+    }
+    for (unsigned i = 0; i < comparison->cells->len; i++) {
+        run.cell = comparison_cell(comparison, i);
+        run.heap_bytes = run.cell->heap_bytes;
+        if (is_owed(&run, turn))
+            g_array_insert_val(runs, g_random_int_range((int)first, (int)runs->len + 1), run);
+    }
+}
+
+static void perform_in_lane(void *run, void *unused)
+{
+    (void)unused;
+    perform(run);
+}
+
+/* A manager with threads of its own needs the other cores, and so runs alone. */
+static void perform_all(GArray *runs, unsigned lanes)
+{
+    struct run *first = (struct run *)runs->data, *end = first + runs->len;
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    for (struct run *run = first; run < end; run++)
+        if (lanes > 1 && !run->cell->own_threads)
+            g_ptr_array_add(shared, run);
+        else
+            perform(run);
+    if (shared->len == 0)
+        return;
+    GThreadPool *pool = g_thread_pool_new(perform_in_lane, NULL, (int)lanes, false, NULL);
+    for (unsigned i = 0; i < shared->len; i++)
+        g_thread_pool_push(pool, shared->pdata[i], NULL);
+    g_thread_pool_free(pool, false, true);
+}
+
+/* Simulated runs are long, and often of one manager, so their two rounds go together. */
 static void run_pass(struct schedule *schedule, struct comparison *comparison, enum plan_pass pass)
 {
-    for (unsigned turn = 0; !schedule->error; turn++) {
-        g_autoptr(GPtrArray) cells = next_round(comparison, pass);
-        if (!cells->len)
+    struct run run = {schedule, comparison, .pass = pass};
+    for (unsigned turn = 0; !schedule->error;) {
+        g_autoptr(GArray) runs = g_array_new(false, false, sizeof run);
+        add_turn(runs, run, turn++);
+        if (pass == PLAN_SIMULATED)
+            add_turn(runs, run, turn++);
+        if (!runs->len)
             return;
-        struct run run = {schedule, comparison, .pass = pass, .round = turn + 1};
-        if (pass == PLAN_COUNTERS) {
-            run.group = comparison->groups_in_time + turn % comparison->groups_apart;
-            run.round = 1 + turn / comparison->groups_apart;
-        }
-        for (unsigned i = 0; i < cells->len; i++) {
-            run.cell = cells->pdata[i];
-            run.heap_bytes = run.cell->heap_bytes;
-            perform(&run);
-        }
-        comparison_end_round(comparison, pass, run.round);
+        perform_all(runs, comparison_lanes(comparison, pass));
+        comparison_end_round(comparison, pass, turn);
     }
 }
 
@@ -236,6 +276,7 @@ bool schedule_run(const GPtrArray *comparisons, const struct events *events,
         for (enum plan_pass pass = PLAN_TIME; pass < PLAN_PASSES; pass++)
             run_pass(&schedule, comparisons->pdata[i], pass);
     progress_end();
+    g_mutex_clear(&schedule.lock);
     if (schedule.error)
         g_propagate_error(error, schedule.error);
     return !schedule.error;

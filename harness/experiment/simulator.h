@@ -14,7 +14,8 @@
 
 enum {
     SIMULATED_COUNTS = 4,
-    SIMULATOR_SLOWDOWN = 50, /* roughly */
+    SIMULATOR_SLOWDOWN = 50,     /* roughly */
+    SIMULATOR_BYTES = 512 << 20, /* for valgrind itself */
 };
 
 /* As the samples have them, up to a NULL. */

@@ -264,13 +264,28 @@ static bool judge(const struct comparison *comparison, GError **error)
     return false;
 }
 
+struct loading {
+    const char *folder;
+    GError *error;
+};
+
+/* Reading the samples is nearly all the work, so the two folders are read at once. */
+static void *load(void *context)
+{
+    struct loading *loading = context;
+    return results_load((const char *[]){loading->folder, NULL}, &loading->error);
+}
+
 bool compare_experiments(const struct compare_request *request, GError **error)
 {
-    g_autoptr(Results) old = results_load((const char *[]){request->old_folder, NULL}, error);
-    g_autoptr(Results) new =
-        old ? results_load((const char *[]){request->new_folder, NULL}, error) : NULL;
-    if (!new)
+    struct loading of_old = {request->old_folder}, of_new = {request->new_folder};
+    GThread *thread = g_thread_new("load", load, &of_old);
+    g_autoptr(Results) new = load(&of_new), old = g_thread_join(thread);
+    g_autoptr(GError) old_error = of_old.error, new_error = of_new.error;
+    if (!old || !new) {
+        g_propagate_error(error, g_error_copy(old ? new_error : old_error));
         return false;
+    }
     g_autoptr(GArray) changes = results_changes(old, new, !request->direct);
     if (changes->len == 0) {
         g_set_error(error, RESULTS_ERROR, 0,

@@ -83,6 +83,7 @@ void counters_stop(uint64_t totals[WORKER_EVENTS])
 
 void counters_note_manager_thread(void)
 {
+    mailbox->result.own_threads = true;
     if (mailbox->request.simulated)
         worker_end(WORKER_SKIPPED,
                    "it has threads of its own, and valgrind runs one thread at a time");

@@ -117,7 +117,8 @@ struct worker_event_plan {
 struct worker_result {
     enum worker_status status;
     char reason[WORKER_REASON_BYTES];
-    bool locked; /* the harness put one lock around the allocator */
+    bool locked;      /* the harness put one lock around the allocator */
+    bool own_threads; /* the manager started some */
     struct worker_timing timing;
     union {
         struct manager_identity identity;
