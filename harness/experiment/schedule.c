@@ -254,7 +254,7 @@ static void run_pass(struct schedule *schedule, struct comparison *comparison, e
             add_turn(runs, run, turn++);
         if (!runs->len)
             return;
-        perform_all(runs, comparison_lanes(comparison, pass));
+        perform_all(runs, MIN(runs->len, comparison_lanes(comparison, pass)));
         comparison_end_round(comparison, pass, turn);
     }
 }

@@ -11,6 +11,7 @@
 #include "worker/program.h"
 #include "worker/threads/crew.h"
 #include "worker/threads/meeting.h"
+#include <signal.h>
 
 /* All of the worker's own memory is resident after this, and before any clock starts. */
 static void prepare(enum worker_task pass)
@@ -72,8 +73,10 @@ static void run_pass(const struct worker_request *request)
 static void before_libraries(void)
 {
     worker_begin();
-    if (mailbox->request.snapshots.stride)
-        residency_begin();
+    if (!mailbox->request.snapshots.stride)
+        return;
+    signal(SIGXFSZ, SIG_IGN); /* the run goes on if the snapshots meet a limit on files */
+    residency_begin();
 }
 
 __attribute__((section(".preinit_array"),
