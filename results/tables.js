@@ -30,10 +30,11 @@ class Summary {
   constructor(folder) {
     this.folder = folder;
     this.rows = csv(`${folder}/summary.csv`);
-    [this.workloads, this.managers, this.heaps] = ["workload", "manager", "heap"].map((column) => [
-      ...new Set(this.rows.map((row) => row[column]).filter(Boolean)),
-    ]);
-    this.workloads.sort();
+    /** @param {string} column */
+    const distinct = (column) => [...new Set(this.rows.map((row) => row[column]).filter(Boolean))];
+    this.workloads = distinct("workload").sort();
+    this.managers = distinct("manager");
+    this.heaps = distinct("heap");
     this.rivals = this.managers.slice(1);
   }
 
