@@ -153,8 +153,8 @@ GArray *axis_ticks(const struct axis *whole, unsigned most)
 {
     struct axis to_scale = *whole, *axis = &to_scale;
     GArray *ticks = values_new();
-    if (axis->strip)
-        axis->to = axis->strip;
+    if (axis->strip || axis->ticks_to)
+        axis->to = axis->strip ? axis->strip : axis->ticks_to;
     if (!axis->bare && axis->scale == AXIS_LOG)
         log_ticks(ticks, axis, most);
     if (!axis->bare && ticks->len < 2) /* a narrow log axis is nearly linear */

@@ -19,6 +19,7 @@ struct axis {
     double from, to;  /* a fixed range, if they differ */
     double log_floor; /* a logarithmic axis shows nothing below this */
     bool bare;        /* no ticks and no grid */
+    double ticks_to;  /* if not 0, what lies beyond has no value, and so gets no ticks */
     double limit;     /* from outlier_limit; what lies beyond is drawn in a strip at the end */
     double strip;     /* where that strip starts, once settled; 0 if there is none */
 

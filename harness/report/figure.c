@@ -114,6 +114,11 @@ void figure_key(struct figure *figure, unsigned colour, const char *legend)
     add_to_legend(figure, (struct legend_entry){MARK_AREA, {colour}}, legend);
 }
 
+void figure_marker_key(struct figure *figure, struct look look, const char *legend)
+{
+    add_to_legend(figure, (struct legend_entry){MARK_DOTS, look}, legend);
+}
+
 void figure_layer(struct figure *figure, enum mark mark, struct look look, const char *legend)
 {
     axis_end_layer(&figure->x);

@@ -72,6 +72,9 @@ void figure_series(struct figure *figure, enum mark mark, const struct result *r
 /* An entry in the legend for a colour that is not a layer's. */
 void figure_key(struct figure *figure, unsigned colour, const char *legend);
 
+/* The same for a marker. */
+void figure_marker_key(struct figure *figure, struct look look, const char *legend);
+
 /* Each leaves out what has a NAN in it. */
 void figure_point(struct figure *figure, double x, double y);
 void figure_span(struct figure *figure, double x0, double y0, double x1, double y1);

@@ -56,23 +56,26 @@ static unsigned place_in_stack(const struct result *result)
     return place;
 }
 
-/* These have no time, so they stand in a band above all that has one. */
+/* These have no time, so they stand in a band above all that has one. A collector that never
+ * finished is not in the legend yet. */
 static void draw_exhausted(struct figure *figure, const struct tested_workload *workload)
 {
     double top = figure->y.most, step = pow(fmax(top / figure->y.least_positive, 1.5), 0.06);
-    bool banded = false;
     EACH (const struct result, result, workload->results) {
         if (!ran_out(result) || !(top > 0))
             continue;
-        if (!banded)
-            figure_shade_from(figure, 'y', top * step, "out of memory");
-        banded = true;
-        bool named = featured_result(workload, result->manager) ||
-                     result != first_result(workload, result->manager);
-        figure_layer(figure, MARK_DOTS, look_of(result->manager),
-                     named ? NULL : result->manager->label);
+        figure->y.ticks_to = top * step;
+        g_autofree char *note =
+            g_strconcat(result->manager->label, ": out of memory; y is a place, and no time", NULL);
+        if (!featured_result(workload, result->manager) &&
+            result == first_result(workload, result->manager))
+            figure_marker_key(figure, look_of(result->manager), result->manager->label);
+        figure_layer(figure, MARK_DOTS, look_of(result->manager), note);
+        figure->layer_in_legend = false;
         figure_point(figure, heap_over_live(result), top * pow(step, 2 + place_in_stack(result)));
     }
+    if (figure->y.ticks_to)
+        figure_shade_from(figure, 'y', figure->y.ticks_to, "out of memory");
 }
 
 static bool sweeps_heaps(const struct tested_workload *workload)
