@@ -31,7 +31,9 @@ static inline size_t addresses_home(const struct addresses *table, uint64_t addr
     return ((uint64_t)(product >> 64) ^ (uint64_t)product >> 24) & table->mask;
 }
 
-static inline void addresses_prefetch(const struct addresses *table, uint64_t address)
+/* Unless it is inlined early, GCC takes this for a function with no effect, and drops the call. */
+__attribute__((always_inline)) static inline void addresses_prefetch(const struct addresses *table,
+                                                                     uint64_t address)
 {
     size_t home = addresses_home(table, address);
     __builtin_prefetch(&table->entries[home]);
