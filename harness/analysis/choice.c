@@ -69,6 +69,14 @@ const struct result *choice_leader(const struct tested_workload *real,
     return leader;
 }
 
+const struct result *choice_winner(const struct results *real, enum aim aim)
+{
+    g_autoptr(GArray) yardsticks = choice_yardsticks(real, aim);
+    const struct yardstick *first = &g_array_index(yardsticks, struct yardstick, 0);
+    const struct result *leader = choice_leader(real->workloads->pdata[0], first);
+    return leader && ratio_verdict(choice_cost(leader, first)) == VERDICT_LOWER ? leader : NULL;
+}
+
 /* A long trace gets few rounds. Its CPU time leaves out what other processes took from it. */
 static double score(const struct result *result, enum aim aim)
 {

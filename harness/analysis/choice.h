@@ -38,6 +38,9 @@ struct estimate choice_cost(const struct result *result, const struct yardstick 
 const struct result *choice_leader(const struct tested_workload *real,
                                    const struct yardstick *yardstick);
 
+/* The leader for the aim, if its gain is shown; else NULL. */
+const struct result *choice_winner(const struct results *real, enum aim aim);
+
 /* At most `count` results of a replay, best first, without the baseline. Replay misses some
  * effects, so each library gets a place before any gets two. Settings must gain 3% to be worth
  * having. */

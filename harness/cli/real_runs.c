@@ -43,6 +43,14 @@ bool real_runs_settle(struct exec_plan *plan, const char *file, GError **error)
     return (!plan->aim || fit_to_aim(plan, error)) && series_check(plan, file, error);
 }
 
+static unsigned pick_winner(const struct series *series)
+{
+    const struct exec_plan *plan = series->plan;
+    g_autoptr(Results) real = results_load((const char *[]){plan->common.output, NULL}, NULL);
+    const struct result *winner = real ? choice_winner(real, choice_aim(plan->aim->word)) : NULL;
+    return winner ? winner->manager->index : 0;
+}
+
 static char *advise(const struct series *series, bool finished, GError **error)
 {
     const struct exec_plan *plan = series->plan;
@@ -81,6 +89,7 @@ int real_runs_conduct(struct exec_plan *plan, struct trial *trial, const char *c
     g_autoptr(series_t) series = series_new(plan, trial, &error);
     if (!series)
         return experiments_fail(error);
+    series->pick_winner = plan->aim ? pick_winner : NULL;
     g_autofree char *forecast = series_forecast(series);
     if (plan->common.dry_run) {
         g_autofree char *text = exec_plan_text(plan);

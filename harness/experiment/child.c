@@ -43,13 +43,18 @@ static bool place_files(const struct birth *birth)
     return true;
 }
 
+void child_die_with_parent(G_GNUC_UNUSED void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 /* Runs in the parent's memory while the parent waits, so that no page tables are copied. In a
  * process group of its own, the child never takes the terminal's Ctrl-C for a crash. */
 static int become_child(void *context)
 {
     struct birth *birth = context;
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    child_die_with_parent(NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (getppid() == birth->parent && place_files(birth))
         execve(birth->child->argv[0], (char *const *)birth->child->argv, birth->child->environment);

@@ -34,4 +34,7 @@ struct child_end {
 /* Fails if the program cannot be started, if the user interrupts, or if another process ends it. */
 bool child_run(const struct child *child, struct child_end *end, GError **error);
 
+/* A set-up function for the children that GLib starts. */
+void child_die_with_parent(void *unused);
+
 #endif

@@ -7,12 +7,12 @@
  */
 #include "report/gnuplot.h"
 
+#include "experiment/child.h"
 #include "report/files.h"
 #include "trace/record/scratch.h"
 
 #include <gio/gio.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 
 enum {
     LAST_BYTES = 16
@@ -52,11 +52,6 @@ bool gnuplot_prepare(const char *folder, const GPtrArray *figures, GError **erro
     return true;
 }
 
-static void die_with_parent(G_GNUC_UNUSED void *context)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 /* Draws every `stride`-th figure from `first`. -d keeps the user's ~/.gnuplot out. */
 static GSubprocess *start(const struct drawing *drawing, unsigned first, unsigned stride,
                           GError **error)
@@ -78,7 +73,7 @@ static GSubprocess *start(const struct drawing *drawing, unsigned first, unsigne
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_subprocess_launcher_set_cwd(launcher, drawing->folder);
-    g_subprocess_launcher_set_child_setup(launcher, die_with_parent, NULL, NULL);
+    g_subprocess_launcher_set_child_setup(launcher, child_die_with_parent, NULL, NULL);
     return g_subprocess_launcher_spawnv(launcher, (const char *const *)argv, error);
 }
 

@@ -173,6 +173,18 @@ static void a_wasteful_allocator_is_replaced(void **state)
     assert_int_equal(COUNT("choice", "pass", "memory", "status", "ok"), 12);
 }
 
+static void only_a_winner_has_its_memory_measured_again(void **state)
+{
+    (void)state;
+    struct finished run =
+        EXPECT(0, "exec", "--for", "speed", "--rounds", "6", "-m", "present", "-m",
+               (KNOWN_PLAIN " QUIRK=stalls"), "-o", "lost", "--", HOLDER, "small");
+    assert_int_equal(COUNT("lost", "pass", "memory"),
+                     strstr(run.out, "Keep what you have") ? 2 : 12);
+    assert_contains(EXPECT(2, "exec", "--for", "speed", "-m", "glibc", "--", "true").err,
+                    "present");
+}
+
 static void wrong_calls_exit_with_2(void **state)
 {
     (void)state;
@@ -191,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_gain_that_is_not_shown_changes_nothing),
         cmocka_unit_test(the_users_figures_go_before_time_and_pauses),
         cmocka_unit_test(a_wasteful_allocator_is_replaced),
+        cmocka_unit_test(only_a_winner_has_its_memory_measured_again),
         cmocka_unit_test(wrong_calls_exit_with_2),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

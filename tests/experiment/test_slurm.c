@@ -7,7 +7,7 @@
     RUN((SOURCE_DIR "/tests/experiment/with-slurm.sh"), (BUILD_DIR "/heapmark"), "run", __VA_ARGS__)
 #define STUDY                                                                                      \
     "-m", "glibc,bump", "-w", "tree live=64K seed=1,2", "--rounds=2", "--passes=time",             \
-        "--counters=simulated", "--on=slurm", "-o", "my study"
+        "--counters=simulated", "--on=slurm", "-o", "my %j study"
 
 static void a_lost_shard_is_named_and_alone_redone(void **state)
 {
@@ -20,16 +20,16 @@ static void a_lost_shard_is_named_and_alone_redone(void **state)
     struct finished partly = ON_SLURM(STUDY, "--sbatch=--array=1");
     assert_contains(partly.err, "shard 2 of 2 did not finish");
     assert_int_equal(partly.status, 1);
-    const char *log = file_text(scratch_path("my study/shard-1.log"));
+    const char *log = file_text(scratch_path("my %j study/shard-1.log"));
 
     struct finished whole = ON_SLURM(STUDY);
     assert_contains(whole.err, "shards 2 of 2");
     assert_int_equal(whole.status, 0);
-    assert_string_equal(file_text(scratch_path("my study/shard-1.log")), log);
-    assert_int_equal(COUNT("my study/shard-2", "pass", "time", "status", "ok"), 3 * 2);
-    assert_int_equal(COUNT("my study/shard-2", "pass", "simulated", "status", "ok"), 3 * 2);
-    assert_contains(file_text(scratch_path("my study/summary.csv")), "tree seed=1");
-    assert_contains(file_text(scratch_path("my study/summary.csv")), "tree seed=2");
+    assert_string_equal(file_text(scratch_path("my %j study/shard-1.log")), log);
+    assert_int_equal(COUNT("my %j study/shard-2", "pass", "time", "status", "ok"), 3 * 2);
+    assert_int_equal(COUNT("my %j study/shard-2", "pass", "simulated", "status", "ok"), 3 * 2);
+    assert_contains(file_text(scratch_path("my %j study/summary.csv")), "tree seed=1");
+    assert_contains(file_text(scratch_path("my %j study/summary.csv")), "tree seed=2");
 }
 
 static void without_sbatch_the_package_is_named(void **state)

@@ -73,7 +73,7 @@ void series_free(struct series *series)
 
 struct runner {
     const struct contender *contender;
-    bool failed;
+    bool failed, has_lost;
     unsigned runs[PLAN_PASSES];
     struct pace pace;
 };
@@ -110,7 +110,9 @@ static unsigned runs_owed(const struct going *going, const struct runner *runner
                           enum plan_pass pass)
 {
     unsigned runs = runs_of(&going->series->plan->common, going->rounds, &runner->pace, pass);
-    return runner->failed ? 0 : runs - MIN(runs, runner->runs[pass]);
+    return runner->failed || (runner->has_lost && pass == PLAN_MEMORY)
+               ? 0
+               : runs - MIN(runs, runner->runs[pass]);
 }
 
 static double idle_seconds(const struct series *series, enum plan_pass pass)
@@ -150,7 +152,7 @@ char *series_forecast(const struct series *series)
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         runs += runs_owed(&going, going.runners, passes[i]);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "Running the command %u times under each of", runs);
+    g_string_printf(text, "Running the command up to %u times under each of", runs);
     for (unsigned i = 0; i < series->contenders->len; i++)
         g_string_append_printf(
             text, "%s %s", i ? "," : "",
@@ -263,12 +265,24 @@ static bool run_pass(struct going *going, enum plan_pass pass, unsigned most_rou
     return true;
 }
 
+static void excuse_losers(struct going *going)
+{
+    const struct series *series = going->series;
+    if (!series->pick_winner || series->plan->decisive != PLAN_TIME || series->plan->common.repeats)
+        return;
+    unsigned winner = series->pick_winner(series);
+    for (unsigned i = 0; i < going->count; i++)
+        going->runners[i].has_lost = i ? i != winner : !winner;
+}
+
 static bool run_passes(const struct series *series, struct samples *samples, GError **error)
 {
     struct going going = going_of(series);
     going.samples = samples;
     bool done = run_pass(&going, PLAN_MEMORY, 1, error) &&
                 run_pass(&going, series->plan->decisive, UINT_MAX, error);
+    if (done)
+        excuse_losers(&going);
     for (size_t i = 0; done && i < G_N_ELEMENTS(passes); i++)
         done = run_pass(&going, passes[i], UINT_MAX, error);
     g_free(going.runners);

@@ -15,6 +15,9 @@ typedef struct series {
     struct exec_plan *plan;
     struct trial *trial;
     GPtrArray *contenders;
+    /* May be NULL. Once time has decided, it gives the index of the contender to recommend, or 0.
+     * Only that one's cost in memory needs an interval, so the others get no more memory runs. */
+    unsigned (*pick_winner)(const struct series *series);
 } series_t;
 
 /* Before anything runs: checks the plan's managers, and its folder. That is continued if `file` is

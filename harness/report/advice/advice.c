@@ -118,7 +118,7 @@ char *advice_text(const struct advice *advice)
     FILE *to = open_memstream(&text, &bytes);
     if (advice->replay && !advice->is_early)
         advice_explain(to, advice);
-    if (leader && ratio_verdict(choice_cost(leader, aim)) == VERDICT_LOWER)
+    if (choice_winner(advice->real, advice->aim))
         recommend(to, advice, leader, yardsticks);
     else if (advice->is_early)
         print_standing(to, leader, aim);
