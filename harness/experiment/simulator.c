@@ -94,6 +94,8 @@ static GStrv command_of(const struct simulator *simulator, const struct simulati
     g_strv_builder_add_many(command, "--dump-before=" SIMULATED_START_MARK,
                             "--dump-before=" SIMULATED_STOP_MARK, "--combine-dumps=yes",
                             "--dump-line=no", output_option, NULL);
+    g_strv_builder_add_many(command, "--toggle-collect=" SIMULATED_UNCOUNTED,
+                            "--collect-atstart=yes", NULL);
     g_strv_builder_add_many(command, linker.dli_fname, "--preload", preloads, worker, NULL);
     return g_strv_builder_end(command);
 }

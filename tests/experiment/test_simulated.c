@@ -94,6 +94,26 @@ static void without_valgrind_the_package_is_named(void **state)
     assert_false(g_file_test(scratch_path("nowhere"), G_FILE_TEST_EXISTS));
 }
 
+static void every_thread_of_a_recording_counts_and_repeats(void **state)
+{
+    (void)state;
+    for (unsigned threads = 1; threads <= 3; threads += 2) {
+        g_autoptr(GString) trace = g_string_new("heapmark trace 1\nrecorded\n");
+        for (unsigned i = 0; i < 20000; i++)
+            g_string_append_printf(trace, "thread %u\ng0 = new bytes 32\nfree g0\n",
+                                   i / 40 % threads);
+        scratch_file(threads == 1 ? "alone" : "together", trace->str);
+    }
+    SIMULATE("turns", "-m", "bump", "-w", "./alone", "-w", "./together");
+    int64_t alone = instructions_on("turns", "alone"),
+            together = instructions_on("turns", "together");
+    assert_in_range(together, alone, 1.15 * alone);
+    const json_t *second =
+        json_array_get(RECORDS("turns", "workload", "together", "pass", "simulated"), 1);
+    assert_in_range(integer_in(second, "simulated_instructions"), 0.999 * together,
+                    1.001 * together);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +122,7 @@ int main(void)
         cmocka_unit_test(counts_repeat_are_labelled_and_give_no_time),
         cmocka_unit_test(what_cannot_repeat_gets_a_reason_and_keeps_its_result),
         cmocka_unit_test(without_valgrind_the_package_is_named),
+        cmocka_unit_test(every_thread_of_a_recording_counts_and_repeats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,13 @@
 /*
  * library.c - simulated.so, which a worker under valgrind has preloaded before its manager.
  *
- * It has the two marks, and takes away what would make one run differ from the next. Managers read
+ * It has the marks, and takes away what would make one run differ from the next. Managers read
  * a clock to end a slice of work or to give pages back, so each reading is one tick later than the
  * last, however busy the machine is. Some shuffle their blocks, so random bytes are always the
  * same.
  */
 #include <dlfcn.h>
+#include <semaphore.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <sys/random.h>
@@ -21,6 +22,7 @@ enum {
 
 void open_timed_stretch(void);
 void close_timed_stretch(void);
+int uncounted_call(int (*call)(sem_t *), sem_t *semaphore);
 
 static volatile int stretches; /* which keeps the compiler from merging the two */
 
@@ -32,6 +34,31 @@ void open_timed_stretch(void)
 void close_timed_stretch(void)
 {
     stretches--;
+}
+
+/* Its result is kept, so that it makes a real call and callgrind sees it return. */
+__attribute__((noinline)) int uncounted_call(int (*call)(sem_t *), sem_t *semaphore)
+{
+    volatile int result = call(semaphore);
+    return result;
+}
+
+/* A recording's threads hand over through semaphores. That is off the clock, and how much work it
+ * takes depends on which thread gets there first. */
+int sem_post(sem_t *semaphore)
+{
+    static int (*real)(sem_t *);
+    if (!real)
+        real = (int (*)(sem_t *))dlsym(RTLD_NEXT, "sem_post");
+    return uncounted_call(real, semaphore);
+}
+
+int sem_wait(sem_t *semaphore)
+{
+    static int (*real)(sem_t *);
+    if (!real)
+        real = (int (*)(sem_t *))dlsym(RTLD_NEXT, "sem_wait");
+    return uncounted_call(real, semaphore);
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now)

@@ -10,4 +10,7 @@
 #define SIMULATED_START_MARK "open_timed_stretch"
 #define SIMULATED_STOP_MARK "close_timed_stretch"
 
+/* A third, within which the calling thread counts nothing. */
+#define SIMULATED_UNCOUNTED "uncounted_call"
+
 #endif
