@@ -9,6 +9,9 @@
 #define STRIP_SHARE 0.08
 #define LIMIT_SLACK 1.05
 
+/* No axis reaches further, so that its ends and their ratio are finite. */
+#define FARTHEST 1e100
+
 void values_add(GArray *values, double value)
 {
     if (!isnan(value))
@@ -41,7 +44,7 @@ double axis_value(const struct axis *axis, double share)
 
 void axis_include(struct axis *axis, double value)
 {
-    if (!(value > 0))
+    if (!(value > 1 / FARTHEST && value < FARTHEST))
         return;
     if (axis->limit && value > axis->limit * LIMIT_SLACK) {
         axis->overflowed = true;

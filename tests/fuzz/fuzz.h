@@ -42,9 +42,12 @@ void fuzz_add_seed(GPtrArray *seeds, char first, const char *rest, size_t count)
 /* Through the reader, the model and the compiler. Gives a hash of the operations, or 0. */
 uint64_t fuzz_check_trace(const char *bytes, size_t count);
 
+/* Each does nothing unless the letter names one of its parsers. */
+void fuzz_words(char letter, const char *bytes, size_t count);
+void fuzz_system(char letter, const char *bytes, size_t count);
 void fuzz_worker(char letter, const char *bytes, size_t count);
 
-fuzz_function fuzz_trace, fuzz_any_file, fuzz_experiment, fuzz_words, fuzz_samples, fuzz_system;
+fuzz_function fuzz_trace, fuzz_any_file, fuzz_experiment, fuzz_samples;
 void fuzz_trace_seeds(const char *name, GPtrArray *seeds);
 void fuzz_any_file_seeds(const char *name, GPtrArray *seeds);
 void fuzz_experiment_seeds(const char *name, GPtrArray *seeds);

@@ -1,6 +1,6 @@
 /*
  * system.c - what other programs and the kernel write: ELF files, /proc, the witness's log, a
- * command's output, hyperfine's JSON and gnuplot's SVG. The first byte says which.
+ * command's output, hyperfine's JSON and gnuplot's SVG.
  */
 #include "fuzz/fuzz.h"
 
@@ -56,11 +56,22 @@ static void try_figures(const char *path)
     json_decref(figures_pick(figures, (const char *[]){path, NULL}, NULL));
 }
 
+static struct stage *stage;
+
+static void free_stage(void)
+{
+    stage_free(stage);
+}
+
+/* Making a stage takes a process, so there is only one. */
 static void try_stage(const char *path)
 {
-    g_autoptr(stage_t) stage = stage_new("/", NULL);
-    g_assert(symlink(path, stage_path(stage, "tool", ".json")) == 0 &&
-             symlink(path, stage_path(stage, "tool", ".err")) == 0);
+    if (!stage) {
+        stage = stage_new("/", NULL);
+        atexit(free_stage);
+        g_assert(symlink(path, stage_path(stage, "tool", ".json")) == 0 &&
+                 symlink(path, stage_path(stage, "tool", ".err")) == 0);
+    }
     stage_timing(stage, "tool", &(struct timing){0});
     g_free(stage_last_words(stage, "tool"));
 }
@@ -76,7 +87,7 @@ static void try_program(const char *path)
     why_not_preloadable(path);
 }
 
-void fuzz_system(G_GNUC_UNUSED const char *name, const char *bytes, size_t count)
+void fuzz_system(char letter, const char *bytes, size_t count)
 {
     static const struct {
         char letter;
@@ -86,10 +97,8 @@ void fuzz_system(G_GNUC_UNUSED const char *name, const char *bytes, size_t count
         {'h', try_stage}, {'s', try_svg},     {'e', try_program},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
-        if (*bytes == readers[i].letter)
-            readers[i].try(fuzz_file("output", bytes + 1, count - 1));
-    if (count)
-        fuzz_worker(*bytes, bytes + 1, count - 1);
+        if (letter == readers[i].letter)
+            readers[i].try(fuzz_file("output", bytes, count));
 }
 
 #define ADD(letter, text) fuzz_add_seed(seeds, letter, text, sizeof(text) - 1)

@@ -6,6 +6,16 @@
 #include <glob.h>
 #include <unistd.h>
 
+/* The first byte says which parser gets the rest. */
+static void fuzz_small_parsers(G_GNUC_UNUSED const char *name, const char *bytes, size_t count)
+{
+    if (!count)
+        return;
+    fuzz_words(*bytes, bytes + 1, count - 1);
+    fuzz_system(*bytes, bytes + 1, count - 1);
+    fuzz_worker(*bytes, bytes + 1, count - 1);
+}
+
 const struct target targets[] = {
     {"text", fuzz_trace, fuzz_trace_seeds},
     {"binary", fuzz_trace, fuzz_trace_seeds},
@@ -17,9 +27,8 @@ const struct target targets[] = {
     {"valgrind", fuzz_trace, fuzz_trace_seeds},
     {"files", fuzz_any_file, fuzz_any_file_seeds},
     {"experiment", fuzz_experiment, fuzz_experiment_seeds},
-    {"words", fuzz_words},
     {"samples", fuzz_samples, NULL, fuzz_samples_mutate},
-    {"system", fuzz_system, fuzz_system_seeds},
+    {"small", fuzz_small_parsers, fuzz_system_seeds},
     {NULL},
 };
 

@@ -1,6 +1,6 @@
 /*
  * words.c - what is typed into one option: an argument of -m or -w with its settings, heap sizes,
- * a distribution; and the file of the `words` workload. The first byte says which.
+ * a distribution; and the file of the `words` workload.
  */
 #include "fuzz/fuzz.h"
 
@@ -9,7 +9,6 @@
 #include "../../workloads/common/text.h"
 #include "experiment/heap.h"
 #include "experiment/manager.h"
-#include "experiment/workload.h"
 #include "plugin/settings.h"
 
 #include <math.h>
@@ -67,16 +66,29 @@ static void try_distribution(const char *text)
             g_assert(!isnan(distribution_draw(&distribution, &random)));
 }
 
-void fuzz_words(G_GNUC_UNUSED const char *name, const char *bytes, size_t count)
+static GStrv members(const char *name)
 {
-    if (*bytes == 'm' || *bytes == 'w')
-        try_argument(bytes + 1, *bytes == 'm' ? manager_vocabulary() : workload_vocabulary());
-    if (*bytes == 'h')
-        try_heaps(bytes + 1);
-    if (*bytes == 'd')
-        try_distribution(bytes + 1);
-    if (*bytes == 't') {
+    return g_str_equal(name, "all") ? g_strsplit("array,list", ",", -1) : NULL;
+}
+
+static bool takes(const char *member, const char *setting)
+{
+    return g_str_equal(setting, "live") || g_str_equal(member, "array");
+}
+
+void fuzz_words(char letter, const char *bytes, size_t count)
+{
+    /* The real one opens every plug-in for each question. */
+    const struct vocabulary workloads = {"workload", (const char *[]){"array", "list", "all", NULL},
+                                         members, takes, true};
+    if (letter == 'M' || letter == 'W')
+        try_argument(bytes, letter == 'M' ? manager_vocabulary() : &workloads);
+    if (letter == 'H')
+        try_heaps(bytes);
+    if (letter == 'D')
+        try_distribution(bytes);
+    if (letter == 'T') {
         g_auto(text_t) text = {NULL};
-        text_read(&text, fuzz_file("words", bytes + 1, count - 1));
+        text_read(&text, fuzz_file("words", bytes, count));
     }
 }

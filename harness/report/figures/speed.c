@@ -130,7 +130,6 @@ static void draw_manager(struct figure *figure, const struct point *points, unsi
 static void draw_points(struct page *page, const struct figure_plan *plan, GArray *points)
 {
     struct figure *figure = figure_new(plan);
-    g_autoptr(GArray) taken = points;
     GArray *xs = values_new(), *ys = values_new();
     for (unsigned i = 0; i < points->len; i++) {
         values_add(xs, g_array_index(points, struct point, i).x);
@@ -142,8 +141,10 @@ static void draw_points(struct page *page, const struct figure_plan *plan, GArra
     if (points->len > 1)
         draw_front(figure, (struct point *)points->data, points->len);
     EACH (const struct tested_manager, manager, page->results->managers)
-        draw_manager(figure, (struct point *)points->data, points->len, manager);
+        if (points->len)
+            draw_manager(figure, (struct point *)points->data, points->len, manager);
     page_figure(page, figure);
+    g_array_unref(points);
 }
 
 static void add_point(GArray *points, struct point point)

@@ -1,0 +1,22 @@
+/*
+ * random_traces.h - seeded random traces that the model accepts. Between them they have every
+ * operation.
+ */
+#ifndef SUPPORT_RANDOM_TRACES_H
+#define SUPPORT_RANDOM_TRACES_H
+
+#include "support/typed.h"
+
+/* Locals and globals, open frames, and blocks that are inlined, unrolled or called. */
+struct prepared *random_program(unsigned seed);
+
+/* The same on several threads, with queues and a barrier. */
+struct prepared *random_parallel_program(unsigned seed);
+
+/* Calls of every kind, on threads that come and go. */
+struct prepared *random_recording(unsigned seed);
+
+/* Blocks of one size that die with their frames, youngest first: what every manager can run. */
+struct prepared *random_nest(unsigned seed);
+
+#endif
