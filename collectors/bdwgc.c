@@ -4,8 +4,8 @@
  * Small objects come from GC_generic_malloc_many, a block's worth at a time, and replay pops them
  * inline. They have no header and no extra byte for interior pointers. Those without references are
  * never scanned. The roots are the slots in use and nothing else, so no stale word on the C stack
- * keeps garbage alive; the heap is still scanned conservatively. The heap has its whole size from
- * the start, so that it is collected only when full, like the others.
+ * keeps garbage alive; the heap is still scanned conservatively. The heap has its size from the
+ * start, so that it is collected only when full, like the others.
  *
  * libgc's own limit leaves out its block headers and its mark stack, and a stack that it outgrows
  * joins the heap whatever the limit. So this file keeps the limit, on all that libgc has obtained:
@@ -29,6 +29,7 @@ enum {
     BLOCK_BYTES = 4096,
     BLOCK_TABLE_BYTES = 352,               /* a header and an index entry, for each block in use */
     LEAST_GROWTH_BYTES = 16 * BLOCK_BYTES, /* of libgc's heap, and of its tables */
+    RESERVE_SHARE = 8,
 };
 
 _Static_assert(HM_SMALL_BYTES / GRANULE_BYTES <= LISTS, "every small size has a list");
@@ -37,9 +38,9 @@ static unsigned incremental, parallel;
 static uint64_t pause_ns;
 
 static size_t allowed_bytes; /* the limit, libgc's fixed tables, and the blocks taken out of use */
+static size_t reserve_bytes; /* see watch_large_objects */
 static bool full_collection;
-static uint16_t
-    class_bytes[HM_SMALL_BYTES / 8 + 1]; /* by size in words; 0 until one is asked for */
+static uint16_t class_bytes[HM_SMALL_BYTES / 8 + 1]; /* by size in words, once it is known */
 
 static unsigned list_of(bool has_refs, size_t bytes)
 {
@@ -78,18 +79,32 @@ static void GC_CALLBACK count_collection(GC_EventType event)
 
 /* The limit. */
 
-/* False if the system refuses so much at once. */
+/* False if the system refuses the memory. */
 static bool grow_to_the_limit(void)
 {
     size_t spare_bytes = heap_excess(allowed_bytes, GC_get_obtained_from_os_bytes());
     size_t bytes = spare_bytes / (BLOCK_BYTES + BLOCK_TABLE_BYTES) * BLOCK_BYTES;
-    bytes = bytes < LEAST_GROWTH_BYTES ? 0 : bytes;
     GC_set_max_heap_size(GC_get_heap_size() + GC_get_unmapped_bytes() + bytes);
-    return !bytes || GC_expand_hp(bytes);
+    bytes = heap_excess(bytes, reserve_bytes);
+    return bytes < LEAST_GROWTH_BYTES || GC_expand_hp(bytes);
 }
 
-/* As far as whole blocks are free. To give up for want of one would wrong a heap with room in it.
- */
+/* Small objects that die at random leave a survivor in every block that they are given, and then a
+ * large one finds no room in a heap of any size. So libgc gets the last part of its heap only for
+ * requests that a collection has not satisfied, until large objects stop coming, or a collection
+ * frees half of the blocks. */
+static void watch_large_objects(size_t bytes)
+{
+    static size_t total_at_last;
+    if (bytes > HM_SMALL_BYTES) {
+        total_at_last = GC_get_total_bytes() + bytes;
+    } else if (GC_get_total_bytes() > total_at_last + heap.mutator->heap_bytes / 4) {
+        reserve_bytes = 0;
+        grow_to_the_limit();
+    }
+}
+
+/* Only with blocks that are free: a heap with room in its cells is not out of memory. */
 static void shrink_to_the_limit(void)
 {
     size_t bytes = getpagesize();
@@ -112,6 +127,8 @@ static void follow_collections(void)
     collections = GC_get_gc_no();
     heap.handed_bytes = GC_get_total_bytes();
     heap_filled();
+    if (GC_get_free_bytes() >= GC_get_heap_size() / 2)
+        reserve_bytes = 0;
     if (!incremental) /* so the heap has been full, and its headers are all there */
         grow_to_the_limit();
 }
@@ -119,8 +136,7 @@ static void follow_collections(void)
 /* Allocation. */
 
 /* libgc falls back on its own size classes when the heap is full, and a collection would be no help
- * if the free cells were all of another size. So the first object of each size asks for its class.
- */
+ * if the free cells were of another size. So the first object of each size asks for its class. */
 static void *take_first(int kind, size_t bytes)
 {
     void *cell = GC_generic_malloc(bytes, kind);
@@ -154,6 +170,8 @@ static void *allocate(const struct hm_layout *layout, bool zeroed)
         return NULL;
     shrink_to_the_limit();
     size_t bytes = layout->cell_bytes;
+    if (reserve_bytes)
+        watch_large_objects(bytes);
     void *cell = bytes <= HM_SMALL_BYTES ? take_small(layout->refs, bytes)
                  : layout->refs          ? GC_malloc_ignore_off_page(bytes)
                                          : GC_malloc_atomic_ignore_off_page(bytes);
@@ -180,13 +198,16 @@ static const char *set_modes(void)
     return NULL;
 }
 
-static void fix_heap_size(size_t limit_bytes)
+static bool fix_heap_size(size_t limit_bytes)
 {
     size_t fixed_bytes = GC_get_obtained_from_os_bytes() - GC_get_heap_size();
     allowed_bytes = heap_min(limit_bytes, SIZE_MAX / 2) + fixed_bytes;
-    GC_set_dont_expand(grow_to_the_limit());
+    reserve_bytes = incremental ? 0 : limit_bytes / RESERVE_SHARE; /* that mode collects early */
+    GC_set_dont_expand(true);
     GC_set_max_retries(1); /* or it gives up without a last collection */
+    bool grown = grow_to_the_limit();
     pace_by_the_room();
+    return grown;
 }
 
 static const char *start(struct hm_mutator *mutator)
@@ -207,7 +228,8 @@ static const char *start(struct hm_mutator *mutator)
     GC_INIT();
     GC_clear_roots();
     GC_set_push_other_roots(push_roots);
-    fix_heap_size(mutator->heap_bytes);
+    if (!fix_heap_size(mutator->heap_bytes))
+        return HEAP_NO_ADDRESSES;
     const char *refusal = set_modes();
     GC_set_start_callback(note_full_collection);
     GC_set_on_collection_event(count_collection);
