@@ -23,6 +23,7 @@
 enum {
     HEAP_SHARE = 6,  /* the nursery is at most this share of the heap */
     LEAST_SHARE = 4, /* with room for under this share of it, it is not worth opening */
+    LARGE_SHARE = 3, /* nor if large objects take this share of the free memory */
 
     /* It starts small, and grows by a share of what is allocated: a short program needs no more. */
     FIRST_BYTES = 64 << 10,
@@ -45,8 +46,8 @@ static size_t remembered; /* fields, since the last minor collection */
 static uint64_t bypass_until; /* no nursery before heap.handed_bytes gets here */
 static size_t bypass_factor = 1;
 
-static bool slid;         /* in the last collection of the whole heap */
-static bool large_wanted; /* since then */
+static bool slid;          /* in the last collection of the whole heap */
+static size_t large_bytes; /* allocated since then */
 
 static bool nursery_is_open(void)
 {
@@ -117,9 +118,9 @@ static void close_nursery(void)
         tracing_run((struct tracing_rules){.visit = promote, .own = &top, .young_only = true});
     heap_poison(young, used_bytes);
     heap.handed_bytes += used_bytes;
+    judge_nursery(used_bytes - bytes, bytes);
     disarm_barrier();
     region_reset(region.start, top, region.end);
-    judge_nursery(used_bytes - bytes, bytes);
     remembered = 0;
     heap_report(false, 0, bytes);
 }
@@ -154,13 +155,16 @@ static void collect(void)
     if (nursery_is_open())
         close_nursery();
     /* A nursery needs its room in one piece, and large objects need whole pages. */
-    slid = gaps_collect(nursery_is_due() || large_wanted);
-    large_wanted = false;
+    slid = gaps_collect(nursery_is_due() || large_bytes > 0);
+    /* Where they come in bulk, they and a nursery would take each other's pages by turns. */
+    if (large_bytes > (heap.mutator->heap_bytes - heap.live_bytes) / LARGE_SHARE && !heap.stress)
+        bypass_until = heap_max(bypass_until, heap.handed_bytes + heap.mutator->heap_bytes);
+    large_bytes = 0;
 }
 
 static void *allocate(const struct hm_layout *layout, bool zeroed)
 {
-    large_wanted |= large_fits(layout);
+    large_bytes += large_fits(layout) ? layout->cell_bytes : 0;
     void *cell = heap_allocate(layout, zeroed, take, collect);
     if (cell || slid || heap.given_up)
         return cell;

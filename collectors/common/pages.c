@@ -3,7 +3,7 @@
  */
 #include "pages.h"
 
-#include "bitmap.h"
+#include "fit.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,7 +11,6 @@ enum {
     /* No run is under three pages and no block over eight, so with four addresses for each page
      * of the limit there is always a gap for a block. */
     ADDRESSES_PER_PAGE = 4,
-    HINTS = 32,
     SCRAP_SHARE = 4,
 };
 
@@ -22,8 +21,8 @@ static struct {
     size_t table_bytes_per_page;
     uint64_t *used, *resident;
     size_t resident_count;
-    size_t idle_below;        /* no page from here up is resident and unused */
-    uint32_t gap_from[HINTS]; /* no gap of n + 1 pages starts below gap_from[n] */
+    size_t idle_below; /* no page from here up is resident and unused */
+    struct fit gaps;   /* in `used` */
 } arena;
 
 static char *address_of(size_t page)
@@ -103,24 +102,6 @@ static void vacate(size_t from, size_t to)
     arena.idle_below = heap_max(arena.idle_below, to);
 }
 
-/* The first page of the lowest gap that is long enough, or 0. */
-static size_t find_gap(size_t count)
-{
-    size_t from = heap_max(arena.gap_from[heap_min(count, HINTS) - 1], pages.first_run);
-    for (;;) {
-        from = bitmap_find(arena.used, from, arena.count, false);
-        if (count > arena.count - from)
-            return 0;
-        size_t end = bitmap_find(arena.used, from, from + count, true);
-        if (end == from + count)
-            break;
-        from = end;
-    }
-    if (count <= HINTS)
-        arena.gap_from[count - 1] = from;
-    return from;
-}
-
 bool pages_start(struct hm_mutator *mutator, size_t aside_bytes)
 {
     heap_start(mutator);
@@ -132,7 +113,8 @@ bool pages_start(struct hm_mutator *mutator, size_t aside_bytes)
     pages.runs = pages_table(sizeof(struct run));
     arena.used = pages_table(1);
     arena.resident = pages_table(1);
-    return pages.base && pages.runs && arena.used && arena.resident;
+    return pages.base && pages.runs && arena.used && arena.resident &&
+           fit_start(&arena.gaps, arena.used, pages.first_run, arena.count);
 }
 
 void *pages_table(size_t entry_bytes)
@@ -150,7 +132,7 @@ size_t pages_free(void)
 
 struct run *pages_take(size_t count, enum pages_use use)
 {
-    size_t first = count <= pages_free() ? find_gap(count) : 0;
+    size_t first = count <= pages_free() ? fit_find(&arena.gaps, count) : 0;
     if (!first || better_to_collect(first, first + count))
         return NULL;
     occupy(first, first + count, use);
@@ -162,10 +144,7 @@ void pages_give(struct run *run)
 {
     uint32_t first = run_page(run);
     vacate(first, first + run->pages);
-    /* The new gap may join one below it, which was too short for its hint. */
-    uint32_t from = heap_excess(first, HINTS);
-    for (unsigned n = 0; n < HINTS; n++)
-        arena.gap_from[n] = arena.gap_from[n] < from ? arena.gap_from[n] : from;
+    fit_cleared(&arena.gaps, first, first + run->pages);
 }
 
 bool pages_claim(char *start, size_t count)

@@ -8,12 +8,13 @@ $(COLLECTOR_TESTS)/mutator $(COLLECTOR_TESTS)/mutator-tsan: tests/collectors/mut
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) $(HARNESS_FLAGS) $(OWN_FLAGS) $(filter %.c,$^) -lm -ldl -o $@
 $(COLLECTOR_TESTS)/concurrent-tsan.so: collectors/concurrent.c $(COLLECTOR_HEADERS) \
-		$(patsubst %,collectors/common/%.c,cells cycle heap large pages worklist)
+		$(patsubst %,collectors/common/%.c,cells cycle fit heap large pages worklist)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) $(PLUGIN_FLAGS) $(OWN_FLAGS) -shared $(filter %.c,$^) -o $@
 $(COLLECTOR_TESTS)/mapper: tests/collectors/mapper.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(PUBLIC_FLAGS) -fno-builtin $< -o $@
+$(COLLECTOR_TESTS)/test_fit: $(BUILD)/obj/collectors/common.a
 
 # A broken collector wraps a real one: see broken.h.
 $(COLLECTOR_TESTS)/sound-%.o: collectors/%.c

@@ -179,6 +179,12 @@ static void bdwgc_gets_all_of_its_limit_and_pays_for_its_mark_stack(void **state
                     3 * MB, 6 * MB + 512 * KB);
 }
 
+static void bdwgc_keeps_room_for_large_objects_among_small_ones(void **state)
+{
+    (void)state;
+    assert_true(timing("bdwgc", workload("mix live=1M"), 4 * MB).collections >= 3);
+}
+
 static void bdwgc_tells_partial_collections_from_full_ones(void **state)
 {
     (void)state;
@@ -202,6 +208,7 @@ int main(void)
         cmocka_unit_test(old_objects_move_only_when_their_gaps_are_splinters),
         cmocka_unit_test(every_mode_of_bdwgc_keeps_the_data),
         cmocka_unit_test(bdwgc_gets_all_of_its_limit_and_pays_for_its_mark_stack),
+        cmocka_unit_test(bdwgc_keeps_room_for_large_objects_among_small_ones),
         cmocka_unit_test(bdwgc_tells_partial_collections_from_full_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
