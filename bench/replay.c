@@ -37,19 +37,10 @@ static void flatten(struct hm_trace *trace, const struct hm_op *op)
     g_array_append_val(flattener->calls, call);
 }
 
-static struct workload *prepare(const char *argument)
-{
-    g_autoptr(GError) error = NULL;
-    struct workload *workload = workload_resolve(argument, &error);
-    if (!workload || !workload_prepare(workload, 1 << IMAGE_FOR_ALLOCATOR, &error))
-        bench_fail("%s", error->message);
-    return workload;
-}
-
 static void measure_flat(const char *recording)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(workload_t) workload = prepare(recording);
+    g_autoptr(workload_t) workload = replayed_workload(recording);
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct flat_call));
     g_autoptr(GArray) sizes = g_array_new(false, true, sizeof(uint32_t));
     struct flattener flattener = {{.trace.emit = flatten, .source = recording}, calls, sizes};
@@ -69,7 +60,7 @@ static void measure_tree(unsigned megabytes, unsigned seed, unsigned rounds)
     g_autofree char *argument = g_strdup_printf("tree live=%uM seed=%u", megabytes, seed);
     g_autofree char *live_text = g_strdup_printf("%u", megabytes << 20);
     g_autofree char *seed_text = g_strdup_printf("%u", seed);
-    g_autoptr(workload_t) workload = prepare(argument);
+    g_autoptr(workload_t) workload = replayed_workload(argument);
     const char *const argv[] = {TREE_PROGRAM, live_text, seed_text, NULL};
     bench_print(replayed_over_peer("mimalloc", workload->trace, argv, rounds), "x", BENCH_AT_MOST,
                 1.5, "replay of %s on mimalloc, against C by hand", argument);

@@ -88,22 +88,13 @@ static void race(struct contestant *contestants, unsigned count)
     bench_rounds(sides, 2 * count, ROUNDS, medians);
 }
 
-static struct workload *prepare(const char *argument)
-{
-    g_autoptr(GError) error = NULL;
-    struct workload *workload = workload_resolve(argument, &error);
-    if (!workload || !workload_prepare(workload, 1 << IMAGE_FOR_ALLOCATOR, &error))
-        bench_fail("%s", error->message);
-    return workload;
-}
-
 static void compare_with_hand(const struct written *peer, const GPtrArray *managers)
 {
     g_autofree char *program = g_strconcat(BUILD_DIR "/bench/programs/", peer->name, NULL);
     g_autofree char *live = g_strdup_printf("%u", peer->live_bytes);
     g_autofree char *seed = g_strdup_printf("%u", SEED);
     g_autofree char *argument = g_strdup_printf("%s live=%s seed=%s", peer->name, live, seed);
-    g_autoptr(workload_t) workload = prepare(argument);
+    g_autoptr(workload_t) workload = replayed_workload(argument);
     const char *const argv[] = {program, live, seed, NULL};
 
     g_autofree struct contestant *contestants = g_new0(struct contestant, managers->len);
@@ -121,7 +112,7 @@ static void compare_with_hand(const struct written *peer, const GPtrArray *manag
 static double generating_ns(void *name)
 {
     uint64_t start_ns = bench_now_ns();
-    g_autoptr(workload_t) workload = prepare(name);
+    g_autoptr(workload_t) workload = replayed_workload(name);
     return bench_now_ns() - start_ns;
 }
 
@@ -138,7 +129,7 @@ static double whole_replay_ns(void *launch)
 static void measure_generating(const char *name, const struct manager *manager)
 {
     uint64_t start_ns = bench_now_ns();
-    g_autoptr(workload_t) workload = prepare(name);
+    g_autoptr(workload_t) workload = replayed_workload(name);
     unsigned rounds = bench_now_ns() - start_ns > LONG_GENERATING_NS ? 1 : GENERATING_ROUNDS;
     struct launch launch = {WORKER_PASS_TIME, manager, workload->trace};
     bench_print(bench_ratio((struct bench_side){generating_ns, (void *)name},

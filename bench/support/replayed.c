@@ -2,6 +2,15 @@
 
 #include "support/bench.h"
 
+struct workload *replayed_workload(const char *argument)
+{
+    g_autoptr(GError) error = NULL;
+    struct workload *workload = workload_resolve(argument, &error);
+    if (!workload || !workload_prepare(workload, 1 << IMAGE_FOR_ALLOCATOR, &error))
+        bench_fail("%s", error->message);
+    return workload;
+}
+
 double replayed_ns(void *launch)
 {
     g_autoptr(GError) error = NULL;

@@ -5,6 +5,10 @@
 #define SUPPORT_REPLAYED_H
 
 #include "experiment/launch.h"
+#include "experiment/workload.h"
+
+/* As `-w` takes it, and ready for an allocator. */
+struct workload *replayed_workload(const char *argument);
 
 /* Measures for a struct launch: the time on the worker's clock. */
 double replayed_ns(void *launch);

@@ -7,8 +7,7 @@
 
 struct ledger ledger;
 
-/* A collector may still read a dead object's layout, so a number is reused for its own shape only.
- */
+/* A collector may still read a dead object's layout, so a number is reused only for its shape. */
 static uint32_t *vacant_by_layout;
 
 static uint32_t *chains;

@@ -26,6 +26,8 @@ struct ledger {
     struct entry *entries;
     uint32_t first, end; /* the numbers given out so far */
     uint64_t live;
+    uint32_t audits; /* so far */
+    bool stale;      /* an object has been seen away from its entry's address */
 };
 
 extern struct ledger ledger;

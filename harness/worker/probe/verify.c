@@ -1,13 +1,9 @@
 #include "worker/probe/verify.h"
 
-#include "worker/client.h"
-#include "worker/outcome.h"
-#include "worker/pages.h"
-#include "worker/probe/digest.h"
-#include "worker/probe/occupancy.h"
+#include "worker/probe/audit.h"
+#include "worker/probe/evidence.h"
 #include "worker/probe/survey.h"
 #include "worker/program.h"
-#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -19,13 +15,10 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local volatile bool checking;
-static uint64_t live_bytes, work_since_audit, audited_collections;
-static uint32_t audits;
-static uint32_t *reached; /* by the audit in hand, in order */
+static uint64_t live_bytes, work_since_audit;
 
 static bool surveying;
-static uint64_t steps, table_bytes, located_collections;
-static bool seen_moved;                     /* an object is not where the ledger has it */
+static uint64_t steps, table_bytes;
 static _Thread_local struct entry *newborn; /* of this step */
 
 static void begin(void)
@@ -48,46 +41,6 @@ static void on_fault(int signal)
     if (checking)
         worker_end(WORKER_WRONG, "a live block, or a reference in one, is not in usable memory");
     raise(signal);
-}
-
-__attribute__((noreturn)) static void fault_in(const struct entry *entry, const char *fault)
-{
-    worker_end(WORKER_WRONG, "block %" PRIu64 " (%" PRIu64 " bytes) %s", entry->serial,
-               entry->shape.bytes, fault);
-}
-
-static struct entry *entry_of(void *object)
-{
-    struct entry *entry = ledger_find(object);
-    if (!entry)
-        worker_end(WORKER_WRONG, "a reference in the heap was changed, or its target was freed "
-                                 "or moved while live");
-    seen_moved |= entry->address != object;
-    return entry;
-}
-
-static void check_contents(const struct entry *entry, const char *object)
-{
-    if (digest_of(object, &entry->shape, 0, entry->shape.bytes) != entry->digest)
-        fault_in(entry, entry->before_resize ? "lost its contents in a resize, or after one"
-                                             : "had its contents changed while it was live");
-}
-
-/* A block of no bytes still has an address of its own. */
-static uint64_t extent_bytes(const struct entry *entry)
-{
-    return client.header_bytes + (entry->shape.bytes ? entry->shape.bytes : 1);
-}
-
-static void claim(const struct entry *entry)
-{
-    if (!occupancy_claim(entry->address - client.header_bytes, extent_bytes(entry)))
-        fault_in(entry, "overlaps another live block");
-}
-
-static void vacate(const struct entry *entry)
-{
-    occupancy_vacate(entry->address - client.header_bytes, extent_bytes(entry));
 }
 
 static uint64_t data_offset(const struct image_shape *shape)
@@ -141,7 +94,7 @@ void verify_born(char *object, const struct image_shape *shape, uint32_t layout,
         ledger_remove(entry);
     entry = ledger_add(object, shape, layout);
     entry->serial = ++mailbox->result.verified.blocks;
-    entry->audit = audits;
+    entry->audit = ledger.audits;
     if (surveying)
         date_birth(entry);
     if (!zeroed || program.header.recorded) /* which never reads its zeros */
@@ -269,65 +222,11 @@ void verify_resized(struct entry *entry, char *block, const struct image_shape *
     end();
 }
 
-/* Audits of the whole heap. */
-
-static uint32_t reach(void *object, uint32_t count)
-{
-    if (!object)
-        return count;
-    struct entry *entry = entry_of(object);
-    if (entry->audit == audits) {
-        if (entry->address != object)
-            fault_in(entry, "is in two places at once");
-        return count;
-    }
-    entry->audit = audits;
-    entry->address = object;
-    reached[count] = entry - ledger.entries;
-    return count + 1;
-}
-
-/* From the roots, since only they know where a collector has put things. Returns how many. */
-static uint32_t walk_graph(void **frame, bool checks)
-{
-    uint32_t count = 0;
-    audits++;
-    for (void **root = client.gc.roots; root < frame + program.header.frame_reach; root++)
-        count = reach(*root, count);
-    for (uint32_t next = 0; next < count; next++) {
-        const struct entry *entry = &ledger.entries[reached[next]];
-        void **refs = (void **)entry->address + program.types[entry->shape.type].array;
-        if (checks) {
-            claim(entry);
-            check_contents(entry, entry->address);
-        }
-        for (uint32_t i = 0; i < entry->shape.refs; i++)
-            count = reach(refs[i], count);
-    }
-    located_collections = client.collections;
-    seen_moved = false;
-    return count;
-}
-
-static void audit_graph(void **frame)
-{
-    for (uint32_t count = walk_graph(frame, true); count--;)
-        vacate(&ledger.entries[reached[count]]);
-    audited_collections = client.collections;
-}
-
-/* What a collector may have moved, or rightly taken for garbage, needs a walk to be placed. */
-static uint32_t locate_blocks(void **frame)
-{
-    bool moved = client.header_bytes && (seen_moved || client.collections != located_collections);
-    if (frame && client.collected && (moved || mailbox->request.snapshots.leaks))
-        walk_graph(frame, false);
-    return audits;
-}
+/* Between steps. */
 
 static struct survey_moment moment(void **frame)
 {
-    return (struct survey_moment){steps, live_bytes - table_bytes, locate_blocks, frame};
+    return (struct survey_moment){steps, live_bytes - table_bytes, audit_locate, frame};
 }
 
 /* Each audit waits for as much work as it costs, so the pass stays linear. */
@@ -335,8 +234,7 @@ static void audit_if_due(void **frame)
 {
     uint64_t cost =
         ledger.live + live_bytes / 64 + (client.collected ? frame - client.gc.roots : 0);
-    if (++work_since_audit < LEAST_AUDIT_GAP + cost ||
-        (client.collected && client.collections == audited_collections))
+    if (++work_since_audit < LEAST_AUDIT_GAP + cost || (client.collected && audit_is_current()))
         return;
     work_since_audit = 0;
     if (client.collected) {
@@ -385,7 +283,7 @@ void verify_prepare(void)
     ledger_prepare();
     if ((surveying = mailbox->request.snapshots.stride))
         survey_prepare();
-    reached = pages_reserve(program_most_objects() * sizeof *reached);
+    audit_prepare();
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_RESETHAND};
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGBUS, &action, NULL);
