@@ -5,8 +5,6 @@
 #include "trace/model.h"
 #include "trace/walkthrough.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,20 +45,6 @@ static void hash_op(struct hm_trace *trace, const struct hm_op *op)
         walkthrough_keep(hasher->first_ops, op);
 }
 
-static int nameless_file(GError **error)
-{
-    const char *folder = memory_spill_folder();
-    g_autofree char *path = g_build_filename(folder, "heapmark-image-XXXXXX", NULL);
-    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (file >= 0)
-        unlink(path);
-    else
-        g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED,
-                    "cannot make a temporary file in %s: %s; TMPDIR names another temporary folder",
-                    folder, g_strerror(errno));
-    return file;
-}
-
 /* The verify and memory passes write to every live page, whichever manager runs. */
 static bool check_fit(const char *source, const struct trace_facts *facts, GError **error)
 {
@@ -80,7 +64,7 @@ static bool attach_images(struct prepared *prepared, struct model *model, unsign
     for (int client = 0; client < IMAGE_CLIENTS; client++) {
         if (!(clients >> client & 1))
             continue;
-        prepared->images[client] = nameless_file(error);
+        prepared->images[client] = memory_spill_file(error);
         if (prepared->images[client] < 0)
             return false;
         model_compile_to(model, client, prepared->images[client]);

@@ -1,6 +1,7 @@
 #include "trace/memory.h"
 
-#include <glib.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -72,6 +73,20 @@ const char *memory_spill_folder(void)
     bool is_memory = statfs(g_get_tmp_dir(), &system) == 0 && system.f_type == TMPFS_MAGIC;
     return is_memory && !g_getenv("TMPDIR") && access("/var/tmp", W_OK) == 0 ? "/var/tmp"
                                                                              : g_get_tmp_dir();
+}
+
+int memory_spill_file(GError **error)
+{
+    const char *folder = memory_spill_folder();
+    g_autofree char *path = g_build_filename(folder, "heapmark-image-XXXXXX", NULL);
+    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (file >= 0)
+        unlink(path);
+    else
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "cannot make a temporary file in %s: %s; TMPDIR names another temporary folder",
+                    folder, g_strerror(errno));
+    return file;
 }
 
 char *memory_text(uint64_t bytes)

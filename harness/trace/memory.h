@@ -4,7 +4,7 @@
 #ifndef TRACE_MEMORY_H
 #define TRACE_MEMORY_H
 
-#include <stddef.h>
+#include <glib.h>
 #include <stdint.h>
 
 /* What the kernel could give without swapping, at the first call, and the control group allows. */
@@ -15,6 +15,9 @@ uint64_t memory_available_bytes(void);
 
 /* For temporary files that grow with a trace: TMPDIR, else /tmp, or /var/tmp if that is memory. */
 const char *memory_spill_folder(void);
+
+/* A new file there, with no name; or -1. */
+int memory_spill_file(GError **error);
 
 /* A new string, such as "1.5 GiB". */
 char *memory_text(uint64_t bytes);
