@@ -118,7 +118,7 @@ static void deliver(struct batch *batch, struct trace_sink *sink)
     batch->sink_has_failed = sink->trace.failed;
 }
 
-static void run_on_two_cores(relay_source *source, void *context, struct trace_sink *sink)
+void relay_run_on_thread(relay_source *source, void *context, struct trace_sink *sink)
 {
     struct relay relay = {
         .sink = {.trace.emit = add_op, .source = sink->source},
@@ -164,7 +164,7 @@ static bool has_idle_core(void)
 void relay_run(relay_source *source, void *context, struct trace_sink *sink)
 {
     if (has_idle_core())
-        run_on_two_cores(source, context, sink);
+        relay_run_on_thread(source, context, sink);
     else
         source(sink, context);
 }

@@ -13,4 +13,7 @@ typedef void relay_source(struct trace_sink *sink, void *context);
  * of its failure some thousand operations late. Returns once both have finished. */
 void relay_run(relay_source *source, void *context, struct trace_sink *sink);
 
+/* The same, but on a thread in any case. */
+void relay_run_on_thread(relay_source *source, void *context, struct trace_sink *sink);
+
 #endif

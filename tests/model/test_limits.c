@@ -160,6 +160,10 @@ static void cheap_within_the_limits(void **state)
 {
     (void)state;
     accepted("block a;end;play a 15G", "\"expanded_ops\": 1,");
+    const char *idler = trace_of("s0 = new bytes 8;block a;end;play a 15G;free s0");
+    assert_contains(
+        LIMITED("-c 0", "run", "-m", "glibc", "--rounds", "1", "--passes", "time", "-w", idler).out,
+        "baseline");
     g_autofree char *idle = repeated("block b0;end", ";block b#;play b@;play b@;end", 31);
     g_autofree char *played = g_strconcat(idle, ";play b31", NULL);
     accepted(played, "\"expanded_ops\": 4294967295,");

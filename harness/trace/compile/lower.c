@@ -268,7 +268,7 @@ static void call(struct routine *r, uint32_t routine, uint64_t times)
 static void lower_play(struct routine *r, const struct hm_op *op)
 {
     const struct block *block = program_block(r->target->program, op->id);
-    uint64_t times = op->count;
+    uint64_t times = block->idle ? 0 : op->count;
     if (block->ops <= UNROLL_OPS && times * (block->ops + 1) > (r->outermost ? 0 : INLINE_OPS)) {
         call(r, 2 * op->id + 1, times / UNROLL_TIMES);
         times %= UNROLL_TIMES;
