@@ -47,7 +47,7 @@ bool simulator_find(struct simulator *simulator, GError **error)
         return experiment_fail(error, EXPERIMENT_FAILED,
                                "--counters simulated needs valgrind, which is not on the path; "
                                "install the package valgrind");
-    g_auto(GStrv) environment = simulator_environment(g_new0(char *, 1));
+    g_auto(GStrv) environment = simulator_environment(g_strdupv((char *[]){NULL}));
     struct child child = {
         (const char *[]){path, "--command-line-only=yes", "--tool=callgrind", "--version", NULL},
         environment,
@@ -104,16 +104,17 @@ struct simulation *simulation_new(const struct simulator *simulator, const char 
                                   const char *preload, unsigned threads, GError **error)
 {
     g_autofree char *library = home_path("simulated.so");
-    g_autoptr(simulation_t) simulation = g_new0(struct simulation, 1);
+    struct simulation *simulation = g_new0(struct simulation, 1);
     simulation->output = memfd_create("heapmark-callgrind", MFD_CLOEXEC);
     simulation->library = open(library, O_PATH | O_CLOEXEC);
     if (simulation->output < 0 || simulation->library < 0) {
         g_set_error(error, EXPERIMENT_ERROR, EXPERIMENT_FAILED, "cannot simulate with %s: %s",
                     library, g_strerror(errno));
+        simulation_free(simulation);
         return NULL;
     }
     simulation->argv = command_of(simulator, simulation, worker, preload, threads);
-    return g_steal_pointer(&simulation);
+    return simulation;
 }
 
 void simulation_free(struct simulation *simulation)
