@@ -3,6 +3,7 @@
 #include "analysis/measures.h"
 
 #define MISSES_THAT_MATTER 1e-4 /* for each instruction */
+#define BYTES_THAT_MATTER (32 << 10)
 
 const struct tested_workload *find_counterpart(const struct tested_workload *workload,
                                                const struct results *other)
@@ -97,6 +98,9 @@ bool change_is_failure(const struct change *change)
 bool change_exceeds(const struct change *change, enum aim aim, double limit)
 {
     struct estimate ratio = change->ratios[aim];
+    if (aim == AIM_FOOTPRINT &&
+        change->new->medians[aim].value - change->old->medians[aim].value <= BYTES_THAT_MATTER)
+        return false;
     double low = aim == AIM_FOOTPRINT && isnan(ratio.low) ? ratio.least : ratio.low;
     return !(aim == AIM_TIME && change->reference == change->new) && ratio.value > limit &&
            low > fmin(limit, TIE_MARGIN);

@@ -32,7 +32,8 @@ const struct tested_workload *find_counterpart(const struct tested_workload *wor
 bool change_is_failure(const struct change *change);
 
 /* It is estimated to be worse by more than `limit` (1.05 for 5%), and its interval shows it to be
- * worse; a footprint with too few runs for an interval must be worse in every pair of runs. The
+ * worse; a footprint with too few runs for an interval must be worse in every pair of runs. It must
+ * also be up by over 32 KB, as a few pages come and go between experiments. The
  * reference's own time only tells of the day. */
 bool change_exceeds(const struct change *change, enum aim aim, double limit);
 

@@ -79,6 +79,8 @@ static void a_footprint_regresses_without_an_interval(void **state)
     assert_contains(checked(old, MAKE_UP("fat", {"w", "mine", 10e6, 4e6}), 1).out,
                     "peak footprint of mine on w is up by 100.0% (worse in every run)");
     checked(old, MAKE_UP("alike", {"w", "mine", 10e6, 2.05e6}), 0);
+    checked(MAKE_UP("tiny", {"w", "mine", 10e6, 100e3}),
+            MAKE_UP("paged", {"w", "mine", 10e6, 112e3}), 0);
 }
 
 static void another_command_or_load_is_not_compared(void **state)
