@@ -22,25 +22,13 @@ static size_t orphan_count; /* may be read without the lock */
 struct reserve heaps;
 static size_t heap_count;
 
-/* One cached cell can keep a whole slab from being freed. */
-static void empty_caches(struct heap *heap)
-{
-    for (size_t size_class = WORD_CLASS; size_class < CLASSES; size_class++) {
-        struct bin *bin = &heap->bins[size_class];
-        struct cell *cells = bin->cache;
-        bin->cache = NULL;
-        bin->room = size_classes[size_class].cached;
-        slabs_return_all(heap, cells);
-    }
-    remote_flush(heap);
-}
-
 static void leave_thread(void *value)
 {
     struct heap *heap = value;
     my_heap = &no_heap;
     thread_has_ended = true;
-    empty_caches(heap);
+    slabs_close_caches(heap);
+    remote_flush(heap);
     slabs_return_all(heap, remote_collect(heap));
     pthread_mutex_lock(&orphans_lock);
     link_insert(&orphans, &heap->link);
@@ -60,7 +48,6 @@ static struct heap *adopt_or_make_heap(void)
     if (!reserve_cover(&heaps, heap, sizeof *heap))
         return NULL;
     heap->tag = ++heap_count * (CLASS_MASK + 1);
-    empty_caches(heap);
     return heap;
 }
 
@@ -104,7 +91,7 @@ static bool find_slab(struct heap *heap, size_t size_class)
 static struct cell *find_cells(struct heap *heap, size_t size_class, size_t *count)
 {
     if (find_slab(heap, size_class))
-        return slabs_take(heap, size_class, count);
+        return slabs_take_all(heap, size_class, count);
     struct cell *cells = holes_take(&heap->holes, size_class, count);
     return cells ? cells : remote_borrow(heap, size_class, count);
 }
@@ -121,7 +108,8 @@ static size_t pages_held(const struct heap *heap)
 static bool sweep(struct heap *heap, size_t bytes)
 {
     if (heap->changed_pages >= LEAST_SWEEP_PAGES + heap->sweep_pages) {
-        empty_caches(heap);
+        slabs_close_caches(heap);
+        remote_flush(heap);
         heap->changed_pages = 0;
         heap->sweep_pages = pages_held(heap) / SWEEPS_PER_DOUBLING;
     } else if (!heap->may_dissolve) {
@@ -143,7 +131,7 @@ void *heap_refill(size_t size_class)
         if (!cells && sweep(heap, size_classes[size_class].bytes))
             cells = find_cells(heap, size_class, &count);
         if (!cells && slabs_add(heap, size_class))
-            cells = slabs_take(heap, size_class, &count);
+            cells = slabs_take_all(heap, size_class, &count);
         if (!cells)
             return NULL;
         bin->cache = cells;
@@ -166,7 +154,7 @@ void *heap_take_aligned(size_t size_class)
         return NULL;
     if (!find_slab(my_heap, size_class) && !slabs_add(my_heap, size_class))
         return NULL;
-    return slabs_take(my_heap, size_class, &(size_t){1});
+    return slabs_take_one(my_heap, size_class);
 }
 
 void heap_free_remote(void *cell, uint32_t tag)

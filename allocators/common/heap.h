@@ -11,7 +11,7 @@
  * thread adopts it.
  *
  * I1  A bin's `room` and the length of its cache add up to its class's `cached`, unless the cache
- *     is closed: empty and with no room, until the next refill.
+ *     is closed: empty and with no room, as it is at first and until the next refill.
  */
 #ifndef COMMON_HEAP_H
 #define COMMON_HEAP_H
@@ -37,8 +37,9 @@ struct heap {
 
     _Alignas(CACHE_LINE_BYTES) uint32_t tag;
     bool may_dissolve;    /* the last search for sparse slabs was worth its while */
-    size_t changed_pages; /* faulted in or left sparse since the caches were last emptied */
-    size_t sweep_pages;   /* by which a large heap must grow further before they are again */
+    size_t changed_pages; /* faulted in or left sparse since the last sweep */
+    size_t drained_cells; /* of slabs left sparse or freed since the caches were last closed */
+    size_t sweep_pages;   /* how many more a large heap waits for before the next */
     struct outbox {
         struct cell *first, *last;
         uint32_t owner, bytes;

@@ -151,10 +151,11 @@ void holes_dissolve(struct holes *holes, struct span *slab)
 {
     char *start = span_start(slab), *end = start + (size_t)slab->pages * PAGE_BYTES;
     uint32_t tag = tag_of(page_of(start)), bytes = class_bytes(tag & CLASS_MASK);
-    size_t cells = slab->cells;
+    size_t cells = slab->carved;
     uint64_t used[BITMAP_WORDS(MOST_SLAB_CELLS)];
-    for (size_t word = 0; word < BITMAP_WORDS(MOST_SLAB_CELLS); word++)
-        used[word] = ~slab->vacant[word];
+    memset(used, 0xff, BITMAP_WORDS(cells) * sizeof *used);
+    for (const struct cell *cell = slab->free; cell; cell = cell->next)
+        bitmap_remove(used, (uint32_t)((char *)cell - start) / bytes);
     for (size_t i = 0; (i = bitmap_next(used, i, cells)) < cells; i++)
         flip_end(start + (i + 1) * bytes);
 

@@ -3,13 +3,12 @@
 #include "remote.h"
 
 enum {
-    MOST_SLAB_PAGES = 8,
     MOST_MEDIUM_SLAB_PAGES = 2, /* unless the cells need more */
     MEDIUM_BYTES = 512,
     CACHE_BYTES = 32 * 1024,
-    MOST_CACHED_CELLS = 128,
-    SPARSE = 3,         /* at most one cell in this many is used */
-    NEARLY_UNUSED = 64, /* likewise */
+    MOST_CACHED_CELLS = 512,
+    SPARSE = 3, /* at most one cell in this many is used */
+    TEARDOWN_CELLS = 8192,
 };
 
 struct size_class size_classes[CLASSES];
@@ -35,7 +34,6 @@ static size_t slab_pages(const struct heap *heap, size_t size_class)
     const struct size_class *kind = &size_classes[size_class];
     size_t held = heap->bins[size_class].pages;
     size_t most = kind->bytes < MEDIUM_BYTES ? MOST_SLAB_PAGES : MOST_MEDIUM_SLAB_PAGES;
-    most = smaller(most, MOST_SLAB_CELLS * kind->bytes / PAGE_BYTES);
     if (held < kind->snug_pages)
         return pages_for(kind->bytes);
     return larger(smaller(held / 4, most) / kind->snug_pages, 1) * kind->snug_pages;
@@ -45,10 +43,7 @@ static bool make_slab(struct heap *heap, struct span *slab, size_t size_class)
 {
     if (!slab)
         return false;
-    slab->reciprocal = UINT32_MAX / size_classes[size_class].bytes + 1;
-    slab->start = (uintptr_t)span_start(slab);
     slab->cells = slab->pages * PAGE_BYTES / size_classes[size_class].bytes;
-    bitmap_fill(slab->vacant, 0, slab->cells, true);
     struct page *first = page_of(span_start(slab));
     for (size_t page = 1; page + 1 < slab->pages; page++)
         first[page].span = first->span;
@@ -89,46 +84,52 @@ bool slabs_take_over(struct heap *heap, struct heap *orphan, size_t size_class)
 
 static void set_alarm(struct span *slab)
 {
-    unsigned sparse = slab->cells / SPARSE, nearly_unused = slab->cells / NEARLY_UNUSED;
-    slab->alarm = slab->used == slab->cells    ? slab->used - 1
-                  : slab->used > sparse        ? sparse
-                  : slab->used > nearly_unused ? nearly_unused
-                                               : 0;
+    unsigned sparse = slab->cells / SPARSE;
+    if (slab->used == slab->cells)
+        slab->alarm = slab->used - 1;
+    else
+        slab->alarm = slab->used > sparse ? sparse : 0;
 }
 
-static struct cell *take_scattered(struct span *slab, size_t bytes, size_t count)
-{
-    struct cell head, *last = &head;
-    char *start = span_start(slab);
-    for (uint64_t *word = slab->vacant; count; word++, start += 64 * bytes) {
-        uint64_t vacant = *word;
-        for (; vacant && count; vacant &= vacant - 1, count--) {
-            last->next = (struct cell *)(start + __builtin_ctzll(vacant) * bytes);
-            last = last->next;
-        }
-        *word = vacant;
-    }
-    last->next = NULL;
-    return head.next;
-}
-
-/* Where all the used cells come first, as in a new slab, the rest are one run. */
-struct cell *slabs_take(struct heap *heap, size_t size_class, size_t *count)
+/* New cells are carved a page at a time, so that no page is touched before it is needed. */
+static struct span *stocked_slab(struct heap *heap, size_t size_class)
 {
     struct span *slab = (struct span *)heap->slabs[size_class];
-    size_t bytes = size_classes[size_class].bytes;
-    size_t used = slab->used, wanted = *count = smaller(*count, slab->cells - used);
-    slab->used += wanted;
+    if (!slab->free) {
+        const struct size_class *kind = &size_classes[size_class];
+        size_t count = smaller(kind->batch, slab->cells - slab->carved);
+        slab->free =
+            cells_link(span_start(slab) + (size_t)slab->carved * kind->bytes, kind->bytes, count);
+        slab->carved += count;
+    }
+    return slab;
+}
+
+static void count_taken(struct span *slab, size_t cells)
+{
+    slab->used += cells;
     set_alarm(slab);
     if (slab->used == slab->cells) {
         link_remove(&slab->link);
         slab->link.back = NULL;
     }
-    size_t first = bitmap_next(slab->vacant, 0, slab->cells);
-    if (first != used)
-        return take_scattered(slab, bytes, wanted);
-    bitmap_fill(slab->vacant, first, wanted, false);
-    return cells_link(span_start(slab) + first * bytes, bytes, wanted);
+}
+
+struct cell *slabs_take_all(struct heap *heap, size_t size_class, size_t *count)
+{
+    struct span *slab = stocked_slab(heap, size_class);
+    struct cell *cells = slab->free;
+    slab->free = NULL;
+    *count = slab->carved - slab->used;
+    count_taken(slab, *count);
+    return cells;
+}
+
+void *slabs_take_one(struct heap *heap, size_t size_class)
+{
+    struct span *slab = stocked_slab(heap, size_class);
+    count_taken(slab, 1);
+    return cell_pop(&slab->free);
 }
 
 void slabs_return_all(struct heap *heap, struct cell *cells)
@@ -147,28 +148,38 @@ void slabs_return_all(struct heap *heap, struct cell *cells)
     }
 }
 
-/* A slab that drains while the cache is full means that a structure is being torn down. Without the
- * cache its slabs empty, and their cells are next handed out in the order of their addresses. */
+void slabs_close_caches(struct heap *heap)
+{
+    heap->drained_cells = 0;
+    for (struct bin *bin = heap->bins; bin < heap->bins + CLASSES; bin++) {
+        struct cell *cells = bin->cache;
+        bin->cache = NULL;
+        bin->room = 0;
+        slabs_return_all(heap, cells);
+    }
+}
+
+/* Many slabs that drain mean that a structure is being torn down. Without the caches they empty,
+ * and their cells are next handed out in the order of their addresses. */
 void slabs_refile(struct heap *heap, struct span *slab, size_t size_class)
 {
-    struct bin *bin = &heap->bins[size_class];
-    bool drains = slab->used <= slab->cells / NEARLY_UNUSED;
-    if (slab->used == slab->cells / SPARSE && slab->used)
-        heap->changed_pages += slab->pages;
-    set_alarm(slab);
-    if (!slab->used) {
+    bool is_sparse = slab->used <= slab->cells / SPARSE;
+    if (is_sparse) /* tiny cells count for less, since a few of their slabs fit in the CPU's cache
+                    */
+        heap->drained_cells += smaller(slab->carved, slab->pages * PAGE_BYTES / CACHE_LINE_BYTES);
+    if (slab->used) {
+        heap->changed_pages += is_sparse ? slab->pages : 0;
+        set_alarm(slab);
+        if (!slab->link.back)
+            link_insert(&heap->slabs[size_class], &slab->link);
+    } else {
         disown(heap, slab, size_class);
         spans_lock();
         spans_give(slab);
         spans_unlock();
-    } else if (!slab->link.back) {
-        link_insert(&heap->slabs[size_class], &slab->link);
     }
-    if (drains && bin->cache && bin->room == 0) {
-        struct cell *cells = bin->cache;
-        bin->cache = NULL;
-        slabs_return_all(heap, cells);
-    }
+    if (heap->drained_cells >= TEARDOWN_CELLS)
+        slabs_close_caches(heap);
 }
 
 /* n survivors leave at most n + 1 gaps, so one of them is at least as large as their mean. */
@@ -207,8 +218,7 @@ static bool is_cell(const void *cell, size_t size_class)
         return true;
     const struct span *slab = span_of(page_of(cell));
     size_t bytes = size_classes[size_class].bytes;
-    return is_on_grid(cell, span_start(slab), span_start(slab) + slab->cells * bytes, bytes) &&
-           !bitmap_has(slab->vacant, ((char *)cell - span_start(slab)) / bytes);
+    return is_on_grid(cell, span_start(slab), span_start(slab) + slab->carved * bytes, bytes);
 }
 
 static bool is_list(const struct cell *cell, size_t size_class, ptrdiff_t length)
@@ -224,8 +234,8 @@ static const char *check_slab(const struct span *slab)
     uint32_t tag = page_of(span_start(slab))->tag;
     if (!tag || owner_of(tag) != my_heap)
         return NULL;
-    if (bitmap_count(slab->vacant, 0, MOST_SLAB_CELLS) + slab->used != slab->cells)
-        return "the bitmap of a slab disagrees with its count";
+    if (!is_list(slab->free, tag & CLASS_MASK, slab->carved - slab->used))
+        return "the free list of a slab is broken";
     if (!slab->link.back != (slab->used == slab->cells))
         return "a slab with cells to give is not on its heap's list";
     return NULL;

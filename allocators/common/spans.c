@@ -1,5 +1,7 @@
 #include "spans.h"
 
+#include "bitmap.h"
+
 #include <pthread.h>
 
 enum {

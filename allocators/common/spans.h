@@ -12,14 +12,14 @@
 #ifndef COMMON_SPANS_H
 #define COMMON_SPANS_H
 
-#include "bitmap.h"
 #include "list.h"
 #include "pages.h"
 #include "reserve.h"
 
 enum {
     PAGE_MARK_BYTES = 64,
-    MOST_SLAB_CELLS = 512,
+    MOST_SLAB_PAGES = 8, /* unless the cells need more */
+    MOST_SLAB_CELLS = MOST_SLAB_PAGES * PAGE_BYTES / 8,
 };
 
 struct span {
@@ -29,11 +29,10 @@ struct span {
     bool is_free;
 
     /* For a slab. */
-    uint16_t cells;
-    uint32_t used, alarm; /* a free that brings `used` down to `alarm` takes the slow path */
-    uint32_t reciprocal;  /* 2^32 / the size of a cell, rounded up, which spares a division */
-    uint32_t start;       /* the low half of its address */
-    uint64_t vacant[BITMAP_WORDS(MOST_SLAB_CELLS)];
+    uint16_t cells, carved;
+    uint16_t alarm; /* a free that brings `used` down to this takes the slow path */
+    uint32_t used;
+    struct cell *free;
 };
 
 struct page {
