@@ -1,14 +1,14 @@
 /*
  * segregated.c - segregated fits: boundary tags, and a free list for each size.
  *
- *   list     2    3    4   ...   63      64       65     ...
- *   bytes   32   48   64   ...  1008   1K to 2K  2K to 4K
+ *   list     2    3    4   ...   63        64           65       ...
+ *   bytes   32   48   64   ...  1008   1024 to 1136  1152 to 1264    eight to each doubling
  *
  * I1  Each free block is on the list for its size, and `filled` names the lists that have any.
  *
  * The heap is in common/tagged.h. A small request takes the head of its own list, or of the next
  * that is filled: best fit with no search. A large one first walks its own list, whose blocks may
- * be too small, so the worst case is O(free blocks within a factor of two).
+ * be too small, so the worst case is O(free blocks within an eighth of its size).
  */
 #include "common/bitmap.h"
 #include "common/tagged.h"
@@ -16,7 +16,8 @@
 enum {
     EXACT_BYTES = 1024,
     EXACT_LISTS = EXACT_BYTES / ALIGNMENT,
-    LISTS = 128
+    STEP_BITS = 3,
+    LISTS = 64 << STEP_BITS
 };
 
 static struct link *lists[LISTS];
@@ -24,7 +25,9 @@ static uint64_t filled[BITMAP_WORDS(LISTS)];
 
 static unsigned list_for(size_t bytes)
 {
-    return bytes < EXACT_BYTES ? bytes / ALIGNMENT : EXACT_LISTS + floor_log2(bytes / EXACT_BYTES);
+    if (bytes < EXACT_BYTES)
+        return bytes / ALIGNMENT;
+    return EXACT_LISTS + step_of(bytes, STEP_BITS) - step_of(EXACT_BYTES, STEP_BITS);
 }
 
 struct block *index_find(size_t bytes)
