@@ -32,11 +32,10 @@ static double time_ns(void *launch)
     return result_of(launch).timing.wall_ns;
 }
 
-static double peak_mb(enum worker_task task, const struct manager *manager,
-                      const struct prepared *trace)
+static struct worker_memory memory_of(enum worker_task task, const struct manager *manager,
+                                      const struct prepared *trace)
 {
-    return (double)result_of(&(struct launch){task, manager, trace}).memory.peak_resident_bytes /
-           MB;
+    return result_of(&(struct launch){task, manager, trace}).memory;
 }
 
 static const char *label_of(const GPtrArray *managers, unsigned index)
@@ -77,16 +76,23 @@ static void race(const GPtrArray *managers, const struct workload *workload, dou
                 label_of(managers, fastest), ns[fastest] / 1e6, rounds);
 }
 
+/* The live bytes of parallel threads depend on which runs ahead, so each run's own are shown. */
 static void weigh(const GPtrArray *managers, const struct workload *workload)
 {
-    double mb[MOST_MANAGERS] = {0},
-           bare_mb = peak_mb(WORKER_BARE_MEMORY, managers->pdata[0], workload->trace);
-    for (unsigned i = 0; i < managers->len; i++)
-        mb[i] = peak_mb(WORKER_PASS_MEMORY, managers->pdata[i], workload->trace) - bare_mb;
+    double mb[MOST_MANAGERS] = {0}, live_mb[MOST_MANAGERS] = {0};
+    double bare_bytes = (double)memory_of(WORKER_BARE_MEMORY, managers->pdata[0], workload->trace)
+                            .peak_resident_bytes;
+    for (unsigned i = 0; i < managers->len; i++) {
+        struct worker_memory memory =
+            memory_of(WORKER_PASS_MEMORY, managers->pdata[i], workload->trace);
+        mb[i] = ((double)memory.peak_resident_bytes - bare_bytes) / MB;
+        live_mb[i] = (double)memory.peak_live_bytes / MB;
+    }
     unsigned leanest = least_of(mb, managers->len);
     bench_print(mb[0], " MB", BENCH_AT_MOST, 1.1 * mb[leanest] + 1,
-                "%s: slab's peak footprint (%s's is %.1f MB)", workload->pick->label,
-                label_of(managers, leanest), mb[leanest]);
+                "%s: slab's peak footprint for %.1f MB live (%s's is %.1f MB for %.1f)",
+                workload->pick->label, live_mb[0], label_of(managers, leanest), mb[leanest],
+                live_mb[leanest]);
 }
 
 int main(int argc, char **argv)
