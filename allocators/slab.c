@@ -8,6 +8,8 @@
  * This file has the fast paths, and picks the layer. malloc pops from the thread's cache. free
  * reads the tag of the block's page, and one comparison with the heap's own tag both proves that
  * the thread owns the cell and gives its size class.
+ *
+ * From the bottom up, the layers in common/ are pages, spans, holes, remote, slabs and heap.
  */
 #include "common/mapping.h"
 #include "common/slabs.h"
@@ -76,10 +78,7 @@ static void *remap(void *block, size_t bytes)
 static inline void *take_cell(size_t size_class)
 {
     struct bin *bin = &my_heap->bins[size_class];
-    if (hm_unlikely(!bin->cache))
-        return heap_refill(size_class);
-    bin->room++;
-    return cell_pop(&bin->cache);
+    return hm_likely(bin->cache) ? bin_take(bin) : heap_refill(size_class);
 }
 
 static inline void *slab_malloc(size_t bytes)

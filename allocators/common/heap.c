@@ -78,12 +78,14 @@ static bool take_from_orphans(struct heap *heap, size_t size_class)
     return found;
 }
 
-/* Without growing. */
+/* Without growing. Asking every orphan is too slow to precede each of the small refills from holes.
+ */
 static bool find_slab(struct heap *heap, size_t size_class)
 {
     if (!heap->slabs[size_class])
         slabs_return_all(heap, remote_collect(heap));
-    return heap->slabs[size_class] || take_from_orphans(heap, size_class) ||
+    return heap->slabs[size_class] ||
+           (!holes_have(&heap->holes, size_class) && take_from_orphans(heap, size_class)) ||
            slabs_add_dirty(heap, size_class);
 }
 
@@ -92,8 +94,9 @@ static struct cell *find_cells(struct heap *heap, size_t size_class, size_t *cou
 {
     if (find_slab(heap, size_class))
         return slabs_take_all(heap, size_class, count);
-    struct cell *cells = holes_take(&heap->holes, size_class, count);
-    return cells ? cells : remote_borrow(heap, size_class, count);
+    if (holes_have(&heap->holes, size_class))
+        return holes_take(&heap->holes, size_class, count);
+    return remote_borrow(heap, size_class, count);
 }
 
 static size_t pages_held(const struct heap *heap)
@@ -119,26 +122,29 @@ static bool sweep(struct heap *heap, size_t bytes)
     return true;
 }
 
+/* Returns the first cell, and makes the rest the cache. */
+static void *open_cache(struct heap *heap, size_t size_class, struct cell *cells, size_t count)
+{
+    struct bin *bin = &heap->bins[size_class];
+    bin->cache = cells->next;
+    bin->room = size_classes[size_class].cached - (int)count + 1;
+    return cells;
+}
+
 void *heap_refill(size_t size_class)
 {
     if (my_heap == &no_heap && !join_thread())
         return NULL;
     struct heap *heap = my_heap;
-    struct bin *bin = &heap->bins[size_class];
-    if (!bin->cache) { /* joining may have called malloc */
-        size_t count = size_classes[size_class].batch;
-        struct cell *cells = find_cells(heap, size_class, &count);
-        if (!cells && sweep(heap, size_classes[size_class].bytes))
-            cells = find_cells(heap, size_class, &count);
-        if (!cells && slabs_add(heap, size_class))
-            cells = slabs_take_all(heap, size_class, &count);
-        if (!cells)
-            return NULL;
-        bin->cache = cells;
-        bin->room = size_classes[size_class].cached - (int)count;
-    }
-    bin->room++;
-    return cell_pop(&bin->cache);
+    if (heap->bins[size_class].cache) /* joining may have called malloc */
+        return bin_take(&heap->bins[size_class]);
+    size_t count = size_classes[size_class].batch;
+    struct cell *cells = find_cells(heap, size_class, &count);
+    if (!cells && sweep(heap, size_classes[size_class].bytes))
+        cells = find_cells(heap, size_class, &count);
+    if (!cells && slabs_add(heap, size_class))
+        cells = slabs_take_all(heap, size_class, &count);
+    return cells ? open_cache(heap, size_class, cells, count) : NULL;
 }
 
 /* A gap of two pages has a whole one in it. */
@@ -152,9 +158,14 @@ void *heap_take_aligned(size_t size_class)
 {
     if (my_heap == &no_heap && !join_thread())
         return NULL;
-    if (!find_slab(my_heap, size_class) && !slabs_add(my_heap, size_class))
+    struct heap *heap = my_heap;
+    if (!find_slab(heap, size_class) && !slabs_add(heap, size_class))
         return NULL;
-    return slabs_take_one(my_heap, size_class);
+    if (heap->bins[size_class].cache)
+        return slabs_take_one(heap, size_class);
+    size_t count;
+    struct cell *cells = slabs_take_all(heap, size_class, &count);
+    return open_cache(heap, size_class, cells, count);
 }
 
 void heap_free_remote(void *cell, uint32_t tag)

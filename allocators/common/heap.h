@@ -67,6 +67,13 @@ static inline size_t class_of(const void *cell, uint32_t tag)
     return (tag & CLASS_MASK) == MIXED ? class_for(holes_cell_bytes(cell)) : tag & CLASS_MASK;
 }
 
+/* From a cache that is not empty. */
+static inline void *bin_take(struct bin *bin)
+{
+    bin->room++;
+    return cell_pop(&bin->cache);
+}
+
 /* False if the cache is full. */
 static inline bool bin_keep(struct bin *bin, void *cell)
 {

@@ -135,8 +135,6 @@ void holes_give(struct holes *holes, void *cell)
 struct cell *holes_take(struct holes *holes, size_t size_class, size_t *count)
 {
     size_t list = bitmap_next(holes->filled, size_class, CLASSES), bytes = class_bytes(size_class);
-    if (list == CLASSES || size_class == WORD_CLASS)
-        return NULL;
     char *start = (char *)hole_of(holes->lists[list]), *rest = start;
     char *end = unfile(holes, (struct hole *)start);
     *count = smaller(*count, (uint32_t)(end - start) / (uint32_t)bytes);

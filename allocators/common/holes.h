@@ -31,7 +31,13 @@ struct holes {
 /* Makes mixed pages of a slab that is on no list, and is not of WORD_CLASS. */
 void holes_dissolve(struct holes *holes, struct span *slab);
 
-/* Cuts at most `*count` cells from the smallest hole that fits one, and says how many; or NULL. */
+static inline bool holes_have(const struct holes *holes, size_t size_class)
+{
+    return size_class != WORD_CLASS && bitmap_next(holes->filled, size_class, CLASSES) < CLASSES;
+}
+
+/* If holes_have: cuts at most `*count` cells from the smallest hole that fits, and says how many.
+ */
 struct cell *holes_take(struct holes *holes, size_t size_class, size_t *count);
 
 void holes_give(struct holes *holes, void *cell);

@@ -20,24 +20,34 @@ void remote_post(void *cell, uint32_t tag)
     post(&(struct outbox){cell, cell, tag, class_bytes(class_of(cell, tag))});
 }
 
-void remote_flush(struct heap *heap)
-{
-    if (heap->outbox.first)
-        post(&heap->outbox);
-    heap->outbox = (struct outbox){0};
-}
-
 static bool is_neglected(const struct heap *heap)
 {
     return __atomic_load_n(&heap->unread_bytes, __ATOMIC_RELAXED) >= MOST_UNREAD_BYTES;
+}
+
+/* Remembers an owner that neglects its inbox. */
+static bool note_lender(struct heap *heap, uint32_t tag)
+{
+    if (!is_neglected(owner_of(tag)))
+        return false;
+    heap->lender = owner_of(tag);
+    return true;
+}
+
+void remote_flush(struct heap *heap)
+{
+    if (heap->outbox.first) {
+        post(&heap->outbox);
+        note_lender(heap, heap->outbox.owner);
+    }
+    heap->outbox = (struct outbox){0};
 }
 
 void remote_free(struct heap *heap, void *cell, uint32_t tag)
 {
     size_t size_class = class_of(cell, tag);
     struct bin *bin = &heap->bins[size_class];
-    if (bin->room > 0 && is_neglected(owner_of(tag))) {
-        heap->lender = owner_of(tag);
+    if (bin->room > 0 && note_lender(heap, tag)) {
         bin_keep(bin, cell);
         return;
     }
