@@ -6,7 +6,7 @@ $(COLLECTOR_TESTS)/mutator-tsan $(COLLECTOR_TESTS)/concurrent-tsan.so: OWN_FLAGS
 $(COLLECTOR_TESTS)/mutator $(COLLECTOR_TESTS)/mutator-tsan: tests/collectors/mutator.c \
 		harness/plugin/settings.c $(COLLECTOR_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(WARNINGS) $(HARNESS_FLAGS) $(OWN_FLAGS) $(filter %.c,$^) -lm -ldl -o $@
+	$(COMPILE) $(HARNESS_FLAGS) $(OWN_FLAGS) $(filter %.c,$^) -lm -ldl -o $@
 $(COLLECTOR_TESTS)/concurrent-tsan.so: collectors/concurrent.c $(COLLECTOR_HEADERS) \
 		$(patsubst %,collectors/common/%.c,cells cycle fit heap large pages worklist)
 	@mkdir -p $(@D)
