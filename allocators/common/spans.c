@@ -47,13 +47,21 @@ static bool cover(size_t pages)
            reserve_cover_first(&spans.marks, pages * PAGE_MARK_BYTES) && pages_cover(pages);
 }
 
+/* The owner of a mixed page beside it may be reading its tag. */
+static void map_page(size_t page, uint32_t record)
+{
+    page_at(page)->span = record;
+    __atomic_store_n(&page_at(page)->tag, 0, __ATOMIC_RELAXED);
+}
+
 static void place(struct span *span, size_t first, size_t pages)
 {
     span->first = first;
     span->pages = pages;
-    *page_at(first) = (struct page){.span = span - (struct span *)spans.records.base};
+    uint32_t record = span - (struct span *)spans.records.base;
+    map_page(first, record);
     if (span != frontier)
-        *page_at(first + pages - 1) = *page_at(first);
+        map_page(first + pages - 1, record);
 }
 
 static struct span *new_record(void)
@@ -291,7 +299,7 @@ void spans_give_loose(const char *start, size_t pages)
 {
     size_t first = page_of(start) - page_at(0);
     for (size_t page = first; page < first + pages; page++)
-        page_at(page)->tag = 0;
+        map_page(page, 0);
     free_pages(first, pages);
     spans_count_used(-pages);
 }
