@@ -34,8 +34,8 @@ static size_t slab_pages(const struct heap *heap, size_t size_class)
     const struct size_class *kind = &size_classes[size_class];
     size_t held = heap->bins[size_class].pages;
     size_t most = kind->bytes < MEDIUM_BYTES ? MOST_SLAB_PAGES : MOST_MEDIUM_SLAB_PAGES;
-    if (held < kind->snug_pages)
-        return pages_for(kind->bytes);
+    if (held / 4 < kind->snug_pages)
+        return held ? kind->fair_pages : pages_for(kind->bytes);
     return larger(smaller(held / 4, most) / kind->snug_pages, 1) * kind->snug_pages;
 }
 
