@@ -36,7 +36,7 @@ for header in harness/include/heapmark/*.h; do
 done
 while IFS= read -r -d '' page; do
     put "$page" "share/doc/heapmark/$page"
-done < <(find . -type f \( -path './docs/*' -o -path './results/*' ! -name '*.sh' ! -name '*.mk' \
+done < <(find . -type f \( -path './docs/*' -o -path './results/*' ! -name '*.sh' ! -name '*.mk' ! -name '*.js' \
     -o -path ./README.md -o -path ./CITATION.cff \) -print0)
 put LICENSE share/doc/heapmark/copyright
 put scripts/completion.bash share/bash-completion/completions/heapmark

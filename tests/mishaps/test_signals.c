@@ -96,14 +96,15 @@ static void a_worker_that_is_ended_is_no_crash(void **state)
     assert_int_equal(COUNT("out", "record", "run"), 0);
 }
 
-/* This gnuplot writes the start of a picture, signals heapmark, and goes on only if that does. */
+/* The first of these gnuplots writes the start of a picture, and signals heapmark. */
 static void a_report_that_is_stopped_spoils_no_file(void **state)
 {
     (void)state;
     WORKS("heapmark run" STUDY "-o whole && cp -r whole copy && mkdir bin");
-    chmod(scratch_file("bin/gnuplot", "#!/bin/sh\nfor d in .heapmark-*; do echo '<svg' >$d/cut; "
-                                      "done\nkill -$SIGNAL $PPID; exec sleep $NAP"),
-          0755);
+    const char *script = "#!/bin/sh\nmkdir ../../$SIGNAL || exit\n"
+                         "for d in .heapmark-*; do echo '<svg' >$d/cut; done\n"
+                         "kill -$SIGNAL $PPID; exec sleep $NAP";
+    chmod(scratch_file("bin/gnuplot", script), 0755);
     shell(128 + SIGKILL, "", "SIGNAL=KILL NAP=60 PATH=$PWD/bin:$PATH exec heapmark report whole");
     WORKS("diff -r whole copy");
     shell(128 + SIGINT, "heapmark report late",

@@ -265,14 +265,29 @@ static bool run_pass(struct going *going, enum plan_pass pass, unsigned most_rou
     return true;
 }
 
-static void excuse_losers(struct going *going)
+/* Returns the winner, or NULL if there is none to pick. */
+static const struct runner *excuse_losers(struct going *going)
 {
     const struct series *series = going->series;
     if (!series->pick_winner || series->plan->decisive != PLAN_TIME || series->plan->common.repeats)
-        return;
+        return NULL;
     unsigned winner = series->pick_winner(series);
     for (unsigned i = 0; i < going->count; i++)
         going->runners[i].has_lost = i ? i != winner : !winner;
+    return winner && !going->runners[winner].failed ? &going->runners[winner] : NULL;
+}
+
+/* If the winner fails in them, the next takes its place. */
+static bool run_other_passes(struct going *going, GError **error)
+{
+    const struct runner *winner;
+    do {
+        winner = excuse_losers(going);
+        for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+            if (!run_pass(going, passes[i], UINT_MAX, error))
+                return false;
+    } while (winner && winner->failed);
+    return true;
 }
 
 static bool run_passes(const struct series *series, struct samples *samples, GError **error)
@@ -280,11 +295,8 @@ static bool run_passes(const struct series *series, struct samples *samples, GEr
     struct going going = going_of(series);
     going.samples = samples;
     bool done = run_pass(&going, PLAN_MEMORY, 1, error) &&
-                run_pass(&going, series->plan->decisive, UINT_MAX, error);
-    if (done)
-        excuse_losers(&going);
-    for (size_t i = 0; done && i < G_N_ELEMENTS(passes); i++)
-        done = run_pass(&going, passes[i], UINT_MAX, error);
+                run_pass(&going, series->plan->decisive, UINT_MAX, error) &&
+                run_other_passes(&going, error);
     g_free(going.runners);
     return done;
 }

@@ -74,12 +74,12 @@ struct preload_name *preload_name_new(const char *library, GError **error)
         g_set_error(error, TRACE_ERROR, 0, "cannot read %s: %s", library, g_strerror(errno));
         return NULL;
     }
-    g_autoptr(preload_name_t) name = g_new0(struct preload_name, 1);
+    struct preload_name *name = g_new0(struct preload_name, 1);
     if (!strpbrk(library, PRELOAD_SYNTAX))
         name->path = g_strdup(library);
     else if (!(name->scratch = scratch_new(NULL, error)) || !link_library(name, library, error))
-        return NULL;
-    return g_steal_pointer(&name);
+        g_clear_pointer(&name, preload_name_free);
+    return name;
 }
 
 void preload_name_free(struct preload_name *name)
