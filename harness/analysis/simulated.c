@@ -6,8 +6,8 @@
 
 const struct simulated_name simulated_names[] = {
     {"simulated_instructions", "instructions"},
-    {"simulated_l1_misses", "first-level misses"},
-    {"simulated_cache_misses", "last-level misses"},
+    {"simulated_l1_misses", "L1 misses"},
+    {"simulated_cache_misses", "cache misses"},
     {"simulated_branch_misses", "branch misses"},
 };
 

@@ -46,8 +46,7 @@ static void add_row(struct table *table, const struct result *result)
         const struct simulated_name *name = &simulated_names[kind];
         g_autofree char *title = g_strconcat("simulated ", name->title, NULL);
         table_number(table, name->key, NULL, UNIT_PLAIN, round(simulated_count(result, kind)));
-        table_number(table, NULL, kind == SIMULATED_INSTRUCTIONS ? title : name->title, UNIT_COUNT,
-                     for_each_operation(result, kind));
+        table_number(table, NULL, title, UNIT_COUNT, for_each_operation(result, kind));
         if (kind == SIMULATED_INSTRUCTIONS)
             table_number(table, "simulated_instructions_ratio", "ratio", UNIT_RATIO,
                          instructions_of(result) / instructions_of(result->workload->baseline));

@@ -148,7 +148,7 @@ static void simulated_counts_gate_without_any_time(void **state)
                     "the simulated instructions of mine on w are up by 6.0%");
     checked(old, counted("handful", 1e6, "{'simulated_cache_misses': 20}"), 0);
     assert_contains(checked(old, counted("missing", 1e6, "{'simulated_cache_misses': 200}"), 1).out,
-                    "the simulated last-level misses of mine");
+                    "the simulated cache misses of mine");
 }
 
 static void simulated_counts_that_cannot_be_compared_do_not_pass(void **state)
