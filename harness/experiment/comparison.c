@@ -227,12 +227,14 @@ double comparison_seconds_left(const struct comparison *comparison)
 {
     const struct trace_facts *facts = &comparison->workload->trace->facts;
     double left_ns = 0, quickest_ns = quickest_verify_ns(comparison);
-    for (unsigned i = 0; i < comparison->cells->len; i++) {
-        const struct cell *cell = comparison_cell(comparison, i);
-        for (enum plan_pass pass = 0;
-             pass < PLAN_PASSES && !manager_unfit(cell->manager, facts->traits); pass++)
-            left_ns += (comparison_runs(comparison, cell, pass) - cell->runs[pass]) *
-                       run_ns(facts, cell, pass, quickest_ns);
+    for (enum plan_pass pass = 0; pass < PLAN_PASSES; pass++) {
+        unsigned lanes = comparison_lanes(comparison, pass);
+        for (unsigned i = 0; i < comparison->cells->len; i++) {
+            const struct cell *cell = comparison_cell(comparison, i);
+            if (!manager_unfit(cell->manager, facts->traits))
+                left_ns += (comparison_runs(comparison, cell, pass) - cell->runs[pass]) *
+                           run_ns(facts, cell, pass, quickest_ns) / lanes;
+        }
     }
     return left_ns / 1e9;
 }

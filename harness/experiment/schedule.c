@@ -11,9 +11,8 @@ struct schedule {
     const struct events *events;
     struct samples *samples;
     double spent_seconds;
-    GMutex
-        lock; /* over all of the above, for runs that go side by side; free while a worker runs */
     GError *error; /* the first; nothing more is run after it */
+    GMutex lock;   /* over all of these, and free while a worker runs */
 };
 
 struct run {
@@ -161,7 +160,8 @@ static const struct sample *perform(const struct run *run)
     json_decref(record);
     if (sample) {
         comparison_count(run->comparison, run->cell, run->pass, sample);
-        schedule->spent_seconds += (double)sample->elapsed_ns / 1e9;
+        schedule->spent_seconds +=
+            (double)sample->elapsed_ns / 1e9 / comparison_lanes(run->comparison, run->pass);
     }
     return sample;
 }

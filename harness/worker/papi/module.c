@@ -17,8 +17,7 @@
 static const struct worker_request *request;
 static __thread int thread_set = PAPI_NULL;
 static __thread bool on_main_thread;
-static bool
-    main_thread_only; /* the events are the whole machine's, so threads would multiply them */
+static bool main_thread_only; /* the events are the whole machine's, so count them once */
 
 static const char *failure(int code)
 {
