@@ -49,6 +49,14 @@ bool result_still_falling(const struct result *result)
     return 2 * falling > result->runs[PASS_MEMORY]->len;
 }
 
+bool result_output_differed(const struct result *result)
+{
+    EACH (const struct run, run, result->runs[PASS_MEMORY])
+        if (json_is_true(json_object_get(run->record, "output_differed")))
+            return true;
+    return false;
+}
+
 struct table *server_table(const struct tested_workload *workload)
 {
     static const struct {

@@ -73,6 +73,10 @@ static void another_output_is_wrong_unless_it_varies_anyway(void **state)
     assert_int_equal(COUNT("allowed", "status", "ok"), 4);
     assert_contains(ONCE(0, "varies", "-m", "glibc", "--", "sh", "-c", "echo $$").err, "varies");
     assert_int_equal(COUNT("varies", "status", "ok"), 2);
+    ONCE(0, "rarely", "-m", "jemalloc", "--", "sh", "-c",
+         "grep -q jemalloc /proc/$$/maps && mkdir once && echo odd; :");
+    assert_true(
+        json_is_true(json_object_get(FIRST("rarely", "pass", "memory"), "output_differed")));
 }
 
 static void nothing_outlives_its_run(void **state)

@@ -28,23 +28,22 @@ static bool judge_output(struct trial *trial, const struct exec_run *run, struct
     bool steady = true, agrees = false;
     control->pass = PLAN_LATENCY;
     control->timeout_seconds *= 2;
-    for (unsigned pair = 0; pair < OUTPUT_PAIRS && steady && !agrees; pair++)
+    for (unsigned pair = 0; pair < OUTPUT_PAIRS && steady; pair++)
         if (!prints(control, trial->output, &steady, error) ||
-            (steady && !prints(run, trial->output, &agrees, error)))
+            (steady && !agrees && !prints(run, trial->output, &agrees, error)))
             return false;
-    if (steady && !agrees) {
+    if (!steady) {
+        progress_note("The command's output varies from run to run, so it is not compared.");
+        g_clear_pointer(&trial->output, g_free);
+    } else if (agrees) {
+        progress_note("Under %s the output was different in one run, but not in each.",
+                      run->contender->manager->pick->label);
+        json_object_set_new(outcome->measured, "output_differed", json_true());
+    } else {
         outcome->status = RUN_WRONG;
         outcome->reason = g_strdup("the command prints something else than with its own "
                                    "allocator; --any-output allows that");
-        return true;
     }
-    if (steady)
-        progress_note("The output was different in one run under %s, but not in each. It is no "
-                      "longer compared.",
-                      run->contender->manager->pick->label);
-    else
-        progress_note("The command's output varies from run to run, so it is not compared.");
-    g_clear_pointer(&trial->output, g_free);
     return true;
 }
 

@@ -3,6 +3,7 @@
  */
 #include "report/advice/advice.h"
 
+#include "report/jobs.h"
 #include "report/sentences.h"
 #include "report/table.h"
 #include "report/terminal.h"
@@ -74,6 +75,8 @@ static void recommend(FILE *to, const struct advice *advice, const struct result
     print_line(to, "  The gain: %s, over %u real runs of each.", gain,
                ratio_of(chosen, yardstick_at(yardsticks, 0)).rounds);
     print_costs(to, chosen, yardsticks, advice->is_early);
+    if (result_output_differed(chosen))
+        print_line(to, "  Take care: under it, the command printed something else in a run.");
     print_measures(to, chosen, yardsticks);
     advice_lines(to, advice, advice->contenders->pdata[chosen->manager->index]);
 }
