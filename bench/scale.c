@@ -39,7 +39,7 @@ struct cost {
 
 static void write_log(FILE *log, uint64_t ops)
 {
-    g_autofree uint64_t *blocks = g_new0(uint64_t, LIVE_BLOCKS);
+    uint64_t blocks[LIVE_BLOCKS] = {0};
     uint64_t random = 1;
     for (uint64_t op = 0; op < ops; op += 2) {
         uint64_t thread = op / THREAD_OPS;

@@ -5,9 +5,8 @@
  */
 #include "support/typed.h"
 
-#define LIMITED(limits, ...)                                                                       \
-    RUN("sh", "-c", "trap '' XFSZ; ulimit -t 5; ulimit " limits "; exec \"$0\" \"$@\"",            \
-        (BUILD_DIR "/heapmark"), __VA_ARGS__)
+#define SCRIPT "trap '' XFSZ; ulimit -t 5; ulimit $0; exec \"$@\""
+#define LIMITED(limit, ...) RUN("sh", "-c", SCRIPT, limit, (BUILD_DIR "/heapmark"), __VA_ARGS__)
 #ifdef __SANITIZE_ADDRESS__ /* which needs terabytes of address space */
 #define CAP "-c 0"
 #else
