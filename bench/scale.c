@@ -23,6 +23,11 @@ enum {
     THREAD_OPS = 20000,
 };
 
+/* Of what should not change. A longer run comes nearer to the fixed number of pauses that is kept.
+ */
+#define GROWTH 1.5
+#define FILE_GROWTH 3.0
+
 enum figure {
     STORING_TIME,
     STORING_MEMORY,
@@ -132,7 +137,8 @@ static void compare(const struct source *source, uint64_t ops)
     measure(source, TIMES_LONGER * ops, lengthy);
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         bool is_time = figure == STORING_TIME || figure == RUNNING_TIME;
-        bench_print(lengthy[figure] / brief[figure], "x", BENCH_AT_MOST, 1.5,
+        bench_print(lengthy[figure] / brief[figure], "x", BENCH_AT_MOST,
+                    figure >= SAMPLES_BYTES ? FILE_GROWTH : GROWTH,
                     "%s, %gM ops over %gM: %s (%.1f %s)", source->name,
                     1e-6 * TIMES_LONGER * (double)ops, 1e-6 * (double)ops, subjects[figure],
                     is_time ? lengthy[figure] : lengthy[figure] / 1e6, is_time ? "ns an op" : "MB");

@@ -130,6 +130,7 @@ static void nothing_to_time(void **state)
     (void)state;
     refused("s0 = new bytes 8;free s0;phase a timed", ":4: nothing would be timed");
     refused("phase a timed;thread 1;phase b;s0 = new bytes 8", ":2: nothing would be timed");
+    refused("block e;end;s0 = new bytes 8;phase a timed;play e 9", ":5: nothing would be timed");
     prepared_free(typed("phase a timed;s0 = new bytes 8;phase b timed"));
 }
 

@@ -32,7 +32,9 @@ struct model {
 static void compile_step(void *listener, const struct thread *thread, const struct step *step)
 {
     struct model *model = listener;
-    model->times_something |= model->scheduler.machine.heap.tally.timed;
+    if (hm_unlikely(!model->times_something) && model->scheduler.machine.heap.tally.timed)
+        model->times_something =
+            step->op.code != HM_PLAY || !program_block(&model->program, step->op.id)->idle;
     for (unsigned i = 0; i < model->compiler_count; i++)
         compiler_step(model->compilers[i], thread, step);
 }
