@@ -71,7 +71,9 @@ static inline size_t class_of(const void *cell, uint32_t tag)
 static inline void *bin_take(struct bin *bin)
 {
     bin->room++;
-    return cell_pop(&bin->cache);
+    struct cell *cell = cell_pop(&bin->cache);
+    __builtin_prefetch(bin->cache, 1); /* the next call must read its link */
+    return cell;
 }
 
 /* False if the cache is full. */
