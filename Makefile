@@ -14,8 +14,9 @@ COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP
 # The driver's libraries, by their pkg-config names.
 DRIVER_PACKAGES := glib-2.0 gio-unix-2.0 jansson libzstd zlib
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
-DRIVER_FLAGS := $(HARNESS_FLAGS) $(call package_flags,$(DRIVER_PACKAGES))
-DRIVER_LIBS := $(shell pkg-config --silence-errors --libs $(DRIVER_PACKAGES)) -lm
+DRIVER_FLAGS := $(HARNESS_FLAGS) $(call package_flags,$(DRIVER_PACKAGES)) $(DRIVER_SANITIZERS)
+DRIVER_LIBS := $(shell pkg-config --silence-errors --libs $(DRIVER_PACKAGES)) -lm \
+	$(DRIVER_SANITIZERS)
 
 PRODUCTS :=       # what `make` builds
 TEST_PRODUCTS :=  # what the tests need besides

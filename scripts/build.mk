@@ -1,6 +1,6 @@
 # Each job installs what it lacks, then builds in a second make, which sees the new packages.
 
-.PHONY: run test fuzz bench lint install uninstall deb
+.PHONY: run test test-sanitized test-all sanitized-products fuzz bench lint install uninstall deb
 BUILD_QUICKLY = $(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 run:
@@ -17,15 +17,38 @@ test:
 	+@$(BUILD_QUICKLY) test-products
 	@scripts/test.sh $(call chosen,$(TEST_PROGRAMS))
 
+# ASan replaces malloc, so only the driver and the tests can have it. The worker, the managers and
+# the shim get UBSan in the form that traps, which needs no library.
+SANITIZED_PROGRAMS = $(patsubst $(BUILD)/%,$(BUILD)/sanitized/%,$(call chosen,$(TEST_PROGRAMS)))
+
+# With a check on every pointer, each form of the interpreter would take half a minute to compile.
+ifdef DRIVER_SANITIZERS
+$(BUILD)/obj/forms/%.o: override CFLAGS += -fno-sanitize=null,alignment,pointer-overflow,object-size
+endif
+
+sanitized-products:
+	@scripts/setup.sh test
+	+@$(BUILD_QUICKLY) BUILD=$(BUILD)/sanitized CC=gcc WERROR= test-products \
+		CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fsanitize=undefined -fsanitize-undefined-trap-on-error' \
+		DRIVER_SANITIZERS='-fsanitize=address,float-cast-overflow -static-libasan -static-libubsan \
+			-fno-sanitize-undefined-trap-on-error -fno-sanitize-recover=all'
+
+test-sanitized: sanitized-products
+	@scripts/test.sh $(SANITIZED_PROGRAMS)
+
+test-all: sanitized-products
+	+@$(BUILD_QUICKLY) test-products
+	@scripts/test.sh $(SANITIZED_PROGRAMS) $(call chosen,$(TEST_PROGRAMS))
+
 # The fuzzer finds the plug-ins of the plain build, in the folder above its own.
 SECONDS := 600
-SANITIZED_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined
+FUZZ_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link
 
 fuzz:
 	@scripts/setup.sh fuzz
 	+@$(BUILD_QUICKLY) all
 	+@$(BUILD_QUICKLY) BUILD=$(BUILD)/fuzz CC=clang WERROR= \
-		CFLAGS='$(SANITIZED_FLAGS),fuzzer-no-link' $(BUILD)/fuzz/tests/fuzz/fuzzer
+		CFLAGS='$(FUZZ_FLAGS)' $(BUILD)/fuzz/tests/fuzz/fuzzer
 	@scripts/fuzz.sh $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 bench:

@@ -3,6 +3,7 @@
 set -uo pipefail
 
 limit_seconds=300
+not_our_leaks=$(realpath "$(dirname "$0")/../tests/leaks.supp")
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
@@ -14,13 +15,23 @@ count() {
     grep -acE "^\[ +$1 +\] [^ ]+\$" "$2"
 }
 
+# A sanitizer's report goes to a file, since a test may expect the command that made it to fail.
+run_cleanly() {
+    local reports=log_path=$2
+    [[ $1 != */sanitized/* ]] || export G_SLICE=always-malloc # or GLib hides leaks
+    ASAN_OPTIONS=$reports:allocator_may_return_null=1 UBSAN_OPTIONS=$reports:print_stacktrace=1 \
+        LSAN_OPTIONS=suppressions=\"$not_our_leaks\":print_suppressions=0 \
+        CMOCKA_MESSAGE_OUTPUT=stdout timeout -k 5 "$limit_seconds" "$1" </dev/null || return
+    ! grep -qs 'ERROR\|runtime error' "$2".*
+}
+
 run_one() {
     local log start=$SECONDS
     log=$(log_of "$1")
-    if CMOCKA_MESSAGE_OUTPUT=stdout timeout -k 5 "$limit_seconds" "$1" >"$log" 2>&1 </dev/null; then
+    if run_cleanly "$1" "$log.report" >"$log" 2>&1; then
         printf 'ok      %s (%d tests, %d s)\n' "$1" "$(count OK "$log")" $((SECONDS - start))
     else
-        printf 'FAILED  %s (exit status %d)\n%s\n' "$1" $? "$(cat "$log")"
+        printf 'FAILED  %s (exit status %d)\n%s\n' "$1" $? "$(cat "$log" "$log".report.* 2>/dev/null)"
         touch "$log.failed"
     fi
 }

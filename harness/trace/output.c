@@ -83,7 +83,9 @@ static int give_name(struct output *output, const char *path)
 
 bool output_keep(struct output *output, const char *path, GError **error)
 {
-    if (fflush(output->file) != 0 || (!output->is_direct && give_name(output, path) != 0))
+    /* NFS tells of a full disk only when the file is closed. */
+    if (fflush(output->file) != 0 || close(dup(fileno(output->file))) != 0 ||
+        (!output->is_direct && give_name(output, path) != 0))
         return fail(path, errno, error);
     g_clear_pointer(&output->draft, g_free);
     return true;

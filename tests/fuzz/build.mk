@@ -15,7 +15,8 @@ $(FUZZ_OBJ)/targets.a: $(FUZZ_BORROWED:%=$(FUZZ_OBJ)/%.o) $(patsubst %.c,$(BUILD
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(FUZZ_PROGRAMS): OWN_LIBS = -Wl,--wrap=g_file_get_contents,--gc-sections $(FUZZ_OBJ)/targets.a \
+$(FUZZ_PROGRAMS): OWN_LIBS = -Wl,--wrap=g_file_get_contents,--wrap=walkthrough_of \
+	-Wl,--gc-sections $(FUZZ_OBJ)/targets.a \
 	$(BUILD)/obj/tests/support.a $(DRIVER_LIBRARY) $(DRIVER_LIBS)
 $(FUZZ_PROGRAMS): $(FUZZ_OBJ)/targets.a
 $(BUILD)/tests/fuzz/fuzzer: $(FUZZ_OBJ)/fuzzer.o $(BUILD)/obj/tests/support.a $(DRIVER_LIBRARY)

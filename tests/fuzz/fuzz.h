@@ -30,6 +30,9 @@ void target_run(const struct target *target, const void *bytes, size_t count);
 
 /* For the targets. */
 
+/* For a function that build.mk has the linker wrap: calls to it come to __wrap_NAME. */
+#define WRAPPED(name) typeof(name) __real_##name, __wrap_##name
+
 /* A file with these bytes, which lasts until the next call with the same name. */
 const char *fuzz_file(const char *name, const void *bytes, size_t count);
 

@@ -14,17 +14,16 @@
 #include <elf.h>
 #include <unistd.h>
 
-/* While it is set, this stands for every file in /proc and /sys. The linker leads calls here. */
+/* While it is set, this stands for every file in /proc and /sys. */
 static const char *stand_in;
 
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl*)
-typeof(g_file_get_contents) __real_g_file_get_contents, __wrap_g_file_get_contents;
+WRAPPED(g_file_get_contents);
 
+// NOLINTNEXTLINE
 gboolean __wrap_g_file_get_contents(const char *path, char **bytes, gsize *count, GError **error)
 {
     return __real_g_file_get_contents(stand_in ? stand_in : path, bytes, count, error);
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl*)
 
 static void try_proc(const char *path)
 {

@@ -10,6 +10,7 @@
 #include "trace/input.h"
 #include "trace/model.h"
 #include "trace/source.h"
+#include "trace/walkthrough.h"
 #include "trace/writer.h"
 
 enum {
@@ -65,6 +66,16 @@ static bool feed(void *path, struct trace_sink *model, GError **error)
     return is_read;
 }
 
+/* A small trace's walkthrough takes ten times as long as the rest, so few inputs get one. */
+static bool wants_walkthrough;
+
+WRAPPED(walkthrough_of);
+
+json_t *__wrap_walkthrough_of(const GArray *ops, const struct trace_facts *facts) // NOLINT
+{
+    return wants_walkthrough ? __real_walkthrough_of(ops, facts) : NULL;
+}
+
 static struct prepared *prepare(const char *path, unsigned clients)
 {
     g_autoptr(GError) error = NULL;
@@ -98,7 +109,9 @@ static const char *file_of(GBytes *bytes)
 uint64_t fuzz_check_trace(const char *bytes, size_t count)
 {
     const char *path = fuzz_file("trace", bytes, count);
+    wants_walkthrough = count % 16 == 0;
     g_autoptr(prepared_t) first = prepare(path, (1U << IMAGE_CLIENTS) - 1);
+    wants_walkthrough = false;
     if (!first)
         return 0;
     json_decref(facts_to_json(&first->facts));

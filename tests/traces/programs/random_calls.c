@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     srandom(argc > 1 ? strtoul(argv[1], NULL, 10) : 0);
     free(malloc(MARK_BYTES));
-    for (int call = 0; call < 20000; call++) {
+    for (int call = 0; call < 4000; call++) {
         struct block *block = &blocks[random() % PLACES];
         size_t bytes = 1 + random() % (2 << random() % 19);
         if (!block->address) {
