@@ -121,6 +121,12 @@ static void weak_fields_into_leaked_cycles(void **state)
     refused(INTO_IT ";s0 = g0.back", ":15: only weak fields and a leaked cycle");
     refused(INTO_IT ";g0.back = null", cause);
     refused(INTO_IT ";free g0", cause);
+    refused(INTO_IT ";s5 = new bytes 8;clear g0", cause);
+    refused("s5 = new bytes 8;" INTO_IT ";resize s5 16;clear g0", cause);
+    refused(LOST_CYCLE "block b;enter 1;s0 = new node;end;"
+                       "g1 = s0;g2 = s1;clear s0;clear s1;play b 2000;"
+                       "g0.back = g2;clear g1;clear g2;free g0",
+            cause); /* the checks at all those allocations leave some for the free */
     refused(LOST_CYCLE "g0.back = s0;clear s1;clear s0;s0 = g0.back;g0.back = null", cause);
     prepared_free(typed(LOST_CYCLE "g0.back = s1;clear s0;s0 = g0.back"));
 }

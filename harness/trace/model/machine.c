@@ -42,11 +42,15 @@ static bool see_victim(struct machine *m, struct sighting *seen, const struct ob
     return see_type(m, &seen->type, object);
 }
 
-/* Before a weak reference is read or lost: the last moment to see that it led to a leaked cycle. */
-static bool check_weak(struct machine *m)
+/* Whether a weak reference leads to a leaked cycle. `spent` is the allowance that pays. */
+static bool check_weak(struct machine *m, uint64_t *spent)
 {
-    return m->weak_checks_work > FREE_CHECKS_WORK + machine_work(m) / WORK_PER_CHECKS_WORK ||
-           machine_check_roots(m, false);
+    if (!m->program->has_weak_fields ||
+        *spent > FREE_CHECKS_WORK + machine_work(m) / WORK_PER_CHECKS_WORK)
+        return true;
+    bool is_sound = machine_check_roots(m, false);
+    *spent += m->check_work;
+    return is_sound;
 }
 
 /* Pointers. */
@@ -59,7 +63,8 @@ static struct object **find_field(struct machine *m, struct object *holder,
         return NULL;
     }
     struct object **place = &holder->tail[field->index].ref;
-    return hm_likely(field->reference != HM_WEAK) || !*place || check_weak(m) ? place : NULL;
+    bool uses_weak = hm_unlikely(field->reference == HM_WEAK) && *place;
+    return !uses_weak || check_weak(m, &m->spent_at_uses) ? place : NULL;
 }
 
 /* The field or element that an operation names, and in `*field` what kind it is. */
@@ -135,7 +140,9 @@ static bool run_set(struct machine *m, struct context *context, const struct hm_
 
 static bool run_new(struct machine *m, struct context *context, const struct hm_op *op)
 {
-    struct object *object = heap_new(&m->heap, program_type(m->program, op->id), op);
+    const struct type *type = program_type(m->program, op->id);
+    struct object *object =
+        check_weak(m, &m->spent_at_births) ? heap_new(&m->heap, type, op) : NULL;
     if (!object)
         return false;
     object->home = context->serial;
@@ -153,7 +160,8 @@ static bool run_new(struct machine *m, struct context *context, const struct hm_
 static bool resize(struct machine *m, struct step *step, struct object *object)
 {
     if (!object || !syntax_check_resize(m->program, object->type, step->op.count) ||
-        !see_victim(m, &step->seen, object) || !heap_resize(&m->heap, object, step->op.count))
+        !see_victim(m, &step->seen, object) || !check_weak(m, &m->spent_at_births) ||
+        !heap_resize(&m->heap, object, step->op.count))
         return false;
     tally_step(&m->heap.tally);
     return true;
@@ -192,8 +200,7 @@ __attribute__((noinline)) static bool free_many(struct machine *m, struct contex
 static bool run_free(struct machine *m, struct context *context, struct step *step)
 {
     struct object *object = slot_use(m, context, step->op.slot);
-    if (!object || !see_victim(m, &step->seen, object) ||
-        (m->program->has_weak_fields && !check_weak(m)))
+    if (!object || !see_victim(m, &step->seen, object) || !check_weak(m, &m->spent_at_uses))
         return false;
     *slot_find(m, context, step->op.slot) = slot_emptied(m, SLOT_FREED);
     bool is_alone =
@@ -375,7 +382,7 @@ static void reach_slots(struct machine *m, const slot_value *slots, uint32_t cou
 {
     for (uint32_t i = 0; i < count; i++)
         reach_from(&m->heap, slot_object(slots[i]));
-    m->weak_checks_work += 1 + count / 8;
+    m->check_work += 1 + count / 8;
 }
 
 void machine_reach(struct machine *m, const struct context *context)
@@ -385,9 +392,10 @@ void machine_reach(struct machine *m, const struct context *context)
 
 __attribute__((noinline)) bool machine_check_roots(struct machine *m, bool is_end)
 {
+    m->check_work = 0;
     reach_slots(m, (const slot_value *)m->globals->data, m->globals->len);
     m->reach_roots(m);
-    return reach_check_roots(&m->heap, is_end, &m->weak_checks_work);
+    return reach_check_roots(&m->heap, is_end, &m->check_work);
 }
 
 void machine_init(struct machine *machine, struct program *program)

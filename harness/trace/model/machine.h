@@ -47,8 +47,10 @@ struct machine {
     struct program *program;
     GArray *globals;
     bool has_bound_objects;
-    uint64_t played_work;                         /* in blocks, so far */
-    uint64_t weak_checks_work;                    /* what machine_check_roots has cost */
+    uint64_t played_work;     /* in blocks, so far */
+    uint64_t check_work;      /* what the latest machine_check_roots cost */
+    uint64_t spent_at_uses;   /* on checks before a weak reference is read or lost, */
+    uint64_t spent_at_births; /* and before an allocation, in which a collector may free a cycle */
     void (*reach_roots)(struct machine *machine); /* passes those of all threads and queues */
     struct heap heap;
 };

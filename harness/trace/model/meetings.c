@@ -168,7 +168,7 @@ void meetings_reach(const struct meetings *meetings)
         for (uint32_t age = 0; age < channel->length; age++)
             reach_from(&meetings->machine->heap, *ring_place(channel, queue_of(meetings, id), age));
     }
-    meetings->machine->weak_checks_work += meetings->channels->len;
+    meetings->machine->check_work += meetings->channels->len;
 }
 
 bool meetings_finish(const struct meetings *meetings)
