@@ -30,6 +30,7 @@ enum {
     BLOCK_TABLE_BYTES = 352,               /* a header and an index entry, for each block in use */
     LEAST_GROWTH_BYTES = 16 * BLOCK_BYTES, /* of libgc's heap, and of its tables */
     RESERVE_SHARE = 8,
+    RESERVE_TRIALS = 16, /* collections in which it must be needed, to be kept */
 };
 
 _Static_assert(HM_SMALL_BYTES / GRANULE_BYTES <= LISTS, "every small size has a list");
@@ -39,6 +40,8 @@ static uint64_t pause_ns;
 
 static size_t allowed_bytes; /* the limit, libgc's fixed tables, and the blocks taken out of use */
 static size_t reserve_bytes; /* see watch_large_objects */
+static bool reserve_needed;
+static size_t granted_bytes; /* the size of the heap, but for what libgc has taken by itself */
 static bool full_collection;
 static uint16_t class_bytes[HM_SMALL_BYTES / 8 + 1]; /* by size in words, once it is known */
 
@@ -86,13 +89,15 @@ static bool grow_to_the_limit(void)
     size_t bytes = spare_bytes / (BLOCK_BYTES + BLOCK_TABLE_BYTES) * BLOCK_BYTES;
     GC_set_max_heap_size(GC_get_heap_size() + GC_get_unmapped_bytes() + bytes);
     bytes = heap_excess(bytes, reserve_bytes);
-    return bytes < LEAST_GROWTH_BYTES || GC_expand_hp(bytes);
+    bool grown = bytes < LEAST_GROWTH_BYTES || GC_expand_hp(bytes);
+    granted_bytes = GC_get_heap_size();
+    return grown;
 }
 
 /* Small objects that die at random leave a survivor in every block that they are given, and then a
  * large one finds no room in a heap of any size. So libgc gets the last part of its heap only for
- * requests that a collection has not satisfied, until large objects stop coming, or a collection
- * frees half of the blocks. */
+ * requests that a collection has not satisfied, until large objects stop coming, a collection
+ * frees half of the blocks, or the first collections have not needed it. */
 static void watch_large_objects(size_t bytes)
 {
     static size_t total_at_last;
@@ -127,7 +132,9 @@ static void follow_collections(void)
     collections = GC_get_gc_no();
     heap.handed_bytes = GC_get_total_bytes();
     heap_filled();
-    if (GC_get_free_bytes() >= GC_get_heap_size() / 2)
+    reserve_needed |= GC_get_heap_size() > granted_bytes;
+    if (GC_get_free_bytes() >= GC_get_heap_size() / 2 ||
+        (!reserve_needed && collections >= RESERVE_TRIALS))
         reserve_bytes = 0;
     if (!incremental) /* so the heap has been full, and its headers are all there */
         grow_to_the_limit();

@@ -162,9 +162,9 @@ HEAP_INLINE size_t tracing_follow(struct tracer *tracer, struct tracing_rules ru
                tracing_within(rules, in, most);
              in++) {
             void **field = queue[in % TRACING_QUEUE] = *--tracer->top;
-            char *object = tracing_load(rules, field);
-            __builtin_prefetch(object - sizeof(struct hm_header));
-            __builtin_prefetch(object + sizeof(void *));
+            uintptr_t object = (uintptr_t)tracing_load(rules, field); /* may be 0 by now */
+            __builtin_prefetch((void *)(object - sizeof(struct hm_header)));
+            __builtin_prefetch((void *)(object + sizeof(void *)));
         }
         if (hm_unlikely(out == in))
             break;

@@ -2,11 +2,11 @@ COLLECTOR_TESTS := $(BUILD)/tests/collectors
 COLLECTOR_HEADERS := $(wildcard harness/include/heapmark/*.h collectors/common/*.h)
 TEST_PRODUCTS += $(addprefix $(COLLECTOR_TESTS)/,mapper mutator mutator-tsan concurrent-tsan.so)
 
-$(COLLECTOR_TESTS)/mutator-tsan $(COLLECTOR_TESTS)/concurrent-tsan.so: OWN_FLAGS := -fsanitize=thread
+$(COLLECTOR_TESTS)/mutator-tsan $(COLLECTOR_TESTS)/concurrent-tsan.so: private OWN_FLAGS := -fsanitize=thread
 $(COLLECTOR_TESTS)/mutator $(COLLECTOR_TESTS)/mutator-tsan: tests/collectors/mutator.c \
-		harness/plugin/settings.c $(COLLECTOR_HEADERS)
+		$(BUILD)/obj/harness/plugin/settings.o $(COLLECTOR_HEADERS)
 	@mkdir -p $(@D)
-	$(COMPILE) $(HARNESS_FLAGS) $(OWN_FLAGS) $(filter %.c,$^) -lm -ldl -o $@
+	$(COMPILE) $(HARNESS_FLAGS) $(OWN_FLAGS) $< $(filter %.o,$^) -lm -ldl -o $@
 $(COLLECTOR_TESTS)/concurrent-tsan.so: collectors/concurrent.c $(COLLECTOR_HEADERS) \
 		$(patsubst %,collectors/common/%.c,cells cycle fit heap large pages worklist)
 	@mkdir -p $(@D)
