@@ -61,3 +61,34 @@ void fuzz_any_file_seeds(G_GNUC_UNUSED const char *name, GPtrArray *seeds)
         fuzz_add_seed(seeds, 1, g_bytes_get_data(saved, NULL), g_bytes_get_size(saved));
     }
 }
+
+static int any_line(const GPtrArray *lines, GRand *random)
+{
+    return g_rand_int_range(random, 1, (int)lines->len);
+}
+
+/* Changing bytes mostly gives a misspelling. Copying, moving or removing a line, or changing one of
+ * its digits, gets past the reader to the model. */
+GBytes *fuzz_lines_mutate(const char *bytes, size_t count, GRand *random)
+{
+    g_autofree char *text = g_strndup(bytes, count);
+    g_auto(GStrv) all = g_strsplit(text, "\n", -1);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (char **line = all; *line; line++)
+        g_ptr_array_add(lines, g_strdup(*line));
+    if (lines->len < 3 || g_rand_int_range(random, 0, 3) == 0)
+        return NULL;
+    int from = any_line(lines, random), way = g_rand_int_range(random, 0, 5);
+    char *line = g_strdup(lines->pdata[from]);
+    char *digit = strpbrk(line + g_rand_int_range(random, 0, (int)strlen(line) + 1), G_CSET_DIGITS);
+    if (way < 2 && digit)
+        *digit = (char)g_rand_int_range(random, '0', '5');
+    if (way % 2 == 0)
+        g_ptr_array_remove_index(lines, from);
+    if (way < 4)
+        g_ptr_array_insert(lines, way ? any_line(lines, random) : from, g_steal_pointer(&line));
+    g_free(line);
+    g_ptr_array_add(lines, NULL);
+    char *joined = g_strjoinv("\n", (char **)lines->pdata);
+    return g_bytes_new_take(joined, strlen(joined));
+}

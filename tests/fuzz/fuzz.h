@@ -55,6 +55,7 @@ void fuzz_trace_seeds(const char *name, GPtrArray *seeds);
 void fuzz_any_file_seeds(const char *name, GPtrArray *seeds);
 void fuzz_experiment_seeds(const char *name, GPtrArray *seeds);
 void fuzz_system_seeds(const char *name, GPtrArray *seeds);
+GBytes *fuzz_lines_mutate(const char *bytes, size_t count, GRand *random);
 GBytes *fuzz_samples_mutate(const char *bytes, size_t count, GRand *random);
 
 #endif

@@ -17,14 +17,14 @@ static void fuzz_small_parsers(G_GNUC_UNUSED const char *name, const char *bytes
 }
 
 const struct target targets[] = {
-    {"text", fuzz_trace, fuzz_trace_seeds},
+    {"text", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
     {"binary", fuzz_trace, fuzz_trace_seeds},
-    {"android", fuzz_trace, fuzz_trace_seeds},
-    {"heaptrack", fuzz_trace, fuzz_trace_seeds},
-    {"logalloc", fuzz_trace, fuzz_trace_seeds},
-    {"mtrace", fuzz_trace, fuzz_trace_seeds},
-    {"rep", fuzz_trace, fuzz_trace_seeds},
-    {"valgrind", fuzz_trace, fuzz_trace_seeds},
+    {"android", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
+    {"heaptrack", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
+    {"logalloc", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
+    {"mtrace", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
+    {"rep", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
+    {"valgrind", fuzz_trace, fuzz_trace_seeds, fuzz_lines_mutate},
     {"files", fuzz_any_file, fuzz_any_file_seeds},
     {"experiment", fuzz_experiment, fuzz_experiment_seeds},
     {"samples", fuzz_samples, NULL, fuzz_samples_mutate},
