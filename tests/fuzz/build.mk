@@ -1,6 +1,7 @@
 # The targets go into a test program, and into the fuzzer, which only `make fuzz` builds.
 FUZZ_OBJ := $(BUILD)/obj/tests/fuzz
 FUZZ_PROGRAMS := $(BUILD)/tests/fuzz/test_fuzz $(BUILD)/tests/fuzz/fuzzer
+TEST_PRODUCTS += $(FUZZ_OBJ)/fuzzer.o
 
 # Parsers that are no part of the driver.
 FUZZ_BORROWED := workloads/common/distribution workloads/common/text $(addprefix harness/worker/, \

@@ -117,6 +117,7 @@ void fuzz_system_seeds(G_GNUC_UNUSED const char *name, GPtrArray *seeds)
     ADD('p', "7 (a) b) R 1 7 7 0 -1 4194368 90 0 1 0 12 3 0 0 20 0 1\n");
     ADD('p', "0-1 ---p\nPss_Anon: 8 kB\nPss_Shmem: 4 kB\nAnonymous: 9 kB\nLazyFree: 0 kB\n");
     ADD('m', "0-1 rw-s 0 0:0 1 a\nPss: 4 kB\nPss_Shmem: 4 kB\nAnonymous: 9 kB\nLazyFree: 0 kB\n"
+             "Private_Hugetlb: 0 kB\nShared_Hugetlb: 0 kB\n"
              "AnonHugePages: 0 kB\nVmHWM: 90 kB\nVmRSS: 80 kB\nRssAnon: 9 kB\n");
     ADD('r', "0123[stack]\n4567/dev/zero (deleted)\n89ab\n");
     ADD('c', "model name\t: A B\ncpu family\t: 6\nflags\t: a hypervisor\n[never]\n"

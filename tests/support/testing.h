@@ -35,13 +35,6 @@ void assert_passes_in_browser(const char *script, const char *page);
 
 const char *file_text(const char *path);
 
-/* ASan reserves terabytes, and adds to every block. */
-#ifdef __SANITIZE_ADDRESS__
-#define skip_if_sanitized() skip()
-#else
-#define skip_if_sanitized() (void)0
-#endif
-
 #define assert_contains(text, part) check_contains((text), (part), __FILE__, __LINE__)
 void check_contains(const char *text, const char *part, const char *file, int line);
 
