@@ -92,7 +92,8 @@ GArray *results_changes(const struct results *old, const struct results *new, bo
 
 bool change_is_failure(const struct change *change)
 {
-    return change->old->status == STATUS_OK && change->new->status > STATUS_SKIPPED;
+    enum status old = change->old->status, new = change->new->status;
+    return new > old && (old == STATUS_OK || new >= STATUS_CRASHED);
 }
 
 bool change_exceeds(const struct change *change, enum aim aim, double limit)
@@ -118,4 +119,11 @@ bool change_lost_simulated(const struct change *change)
 {
     return !isnan(simulated_count(change->old, SIMULATED_INSTRUCTIONS)) &&
            simulated_by(change->new) && isnan(change->simulated[SIMULATED_INSTRUCTIONS]);
+}
+
+bool change_hides_speed(const struct change *change)
+{
+    return change->old->status == STATUS_OK &&
+           change->new->status == STATUS_OK &&isnan(change->ratios[AIM_TIME].high) &&
+           isnan(change->simulated[SIMULATED_INSTRUCTIONS]);
 }

@@ -28,7 +28,7 @@ GArray *results_changes(const struct results *old, const struct results *new, bo
 const struct tested_workload *find_counterpart(const struct tested_workload *workload,
                                                const struct results *other);
 
-/* It finished before, and now fails. */
+/* It finished before and now does not, or it has begun to crash or to be wrong. */
 bool change_is_failure(const struct change *change);
 
 /* It is estimated to be worse by more than `limit` (1.05 for 5%), and its interval shows it to be
@@ -43,5 +43,8 @@ bool change_exceeds_simulated(const struct change *change, enum simulated kind, 
 
 /* It still finishes, but its simulated instructions can no longer be held against the old. */
 bool change_lost_simulated(const struct change *change);
+
+/* It finishes in both, with neither an interval for its time nor simulated instructions. */
+bool change_hides_speed(const struct change *change);
 
 #endif

@@ -2,12 +2,11 @@
 
 #include "analysis/changes.h"
 #include "report/files.h"
+#include "report/gate.h"
 #include "report/sentences.h"
 #include "report/simulated.h"
 #include "report/tables.h"
 #include "report/terminal.h"
-
-static const char *const measure_names[CHANGE_AIMS] = {"time", "peak footprint"};
 
 struct comparison {
     const struct compare_request *request;
@@ -173,48 +172,6 @@ static void print_notes(const struct comparison *comparison)
     fputs(notes->len ? "\n" : "", comparison->request->to);
 }
 
-static void add_regression(GPtrArray *found, const struct change *change, enum aim aim)
-{
-    struct estimate ratio = change->ratios[aim];
-    g_autofree char *range =
-        isnan(ratio.low)
-            ? g_strdup("worse in every run")
-            : g_strdup_printf("%.1f%% to %.1f%%", 100 * (ratio.low - 1), 100 * (ratio.high - 1));
-    strings_add(found, "Regression: the %s of %s on %s is up by %.1f%% (%s).", measure_names[aim],
-                change->new->label, change->new->workload->label, 100 * (ratio.value - 1), range);
-}
-
-static void add_simulated_regressions(GPtrArray *found, const struct change *change, double limit)
-{
-    const struct result *new = change->new;
-    if (change_lost_simulated(change))
-        strings_add(found, "Not checked: the simulated instructions of %s on %s.", new->label,
-                    new->workload->label);
-    for (enum simulated kind = 0; kind < SIMULATED_KINDS; kind++)
-        if (change_exceeds_simulated(change, kind, limit))
-            strings_add(
-                found, "Regression: the simulated %s of %s on %s are up by %.1f%%.",
-                simulated_names[kind].title, new->label, new->workload->label,
-                100 *
-                    (simulated_count(new, kind) / fmax(simulated_count(change->old, kind), 1) - 1));
-}
-
-static GPtrArray *regressions(const struct comparison *comparison, double limit)
-{
-    GPtrArray *found = strings_new();
-    for (const struct change *change = comparison->changes; change < comparison->end; change++) {
-        const struct result *new = change->new;
-        if (change_is_failure(change))
-            strings_add(found, "Regression: %s no longer finishes %s (%s).", new->label,
-                        new->workload->label, status_names[new->status]);
-        for (unsigned aim = 0; aim < CHANGE_AIMS; aim++)
-            if (change_exceeds(change, aim, limit))
-                add_regression(found, change, aim);
-        add_simulated_regressions(found, change, limit);
-    }
-    return found;
-}
-
 /* The highest end of any interval for time, or change in simulated instructions; else NAN. */
 static double worst_case(const struct comparison *comparison)
 {
@@ -242,11 +199,15 @@ static void print_all_clear(FILE *to, double limit, double worst)
     fputs(".\n", to);
 }
 
-static bool judge(const struct comparison *comparison, GError **error)
+static bool judge(const struct comparison *comparison, const GArray *changes, GError **error)
 {
     const struct compare_request *request = comparison->request;
     double limit = request->limit ? request->limit : TIE_MARGIN, worst = worst_case(comparison);
-    g_autoptr(GPtrArray) found = regressions(comparison, limit);
+    g_autoptr(GPtrArray) found = gate_regressions(changes, limit);
+    unsigned regressions = found->len;
+    if (request->limit)
+        g_ptr_array_extend_and_steal(found,
+                                     gate_unchecked(comparison->old, comparison->new, changes));
     EACH (const char, sentence, found)
         print_sentence(request, "- ", sentence);
     if (found->len == 0)
@@ -254,13 +215,12 @@ static bool judge(const struct comparison *comparison, GError **error)
     fflush(request->to);
     if (!request->limit || (found->len == 0 && !isnan(worst)))
         return true;
-    if (found->len > 0)
-        g_set_error(error, RESULTS_ERROR, 0,
-                    "the limit of %g%% is not shown to be kept, in %u case%s", 100 * (limit - 1),
-                    found->len, plural(found->len));
+    if (regressions > 0)
+        g_set_error(error, RESULTS_ERROR, 0, "%u regression%s past the limit of %g%%", regressions,
+                    plural(regressions), 100 * (limit - 1));
     else
-        g_set_error(error, RESULTS_ERROR, 0,
-                    "the limit cannot be checked without intervals or simulated counts");
+        g_set_error(error, RESULTS_ERROR, 0, "the limit of %g%% cannot be checked in full",
+                    100 * (limit - 1));
     return false;
 }
 
@@ -299,5 +259,5 @@ bool compare_experiments(const struct compare_request *request, GError **error)
         print_changes(&comparison, aim);
     print_simulated(&comparison);
     print_notes(&comparison);
-    return judge(&comparison, error);
+    return judge(&comparison, changes, error);
 }

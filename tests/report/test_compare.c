@@ -70,6 +70,9 @@ static void a_new_failure_is_a_regression(void **state)
     const char *broken = MAKE_UP("broken", {"w", "base", 20e6}, {"w", "mine", .status = "crashed"});
     assert_contains(checked(pair("old", 20, 10), broken, 1).out,
                     "mine no longer finishes w (crashed)");
+    const char *skipped = MAKE_UP("unfit", {"w", "base", 20e6}, {"w", "mine", .status = "skipped"});
+    assert_contains(checked(pair("old", 20, 10), skipped, 1).out, "finishes w (skipped)");
+    assert_contains(checked(skipped, broken, 1).out, "mine on w has gone from skipped to crashed");
 }
 
 static void a_footprint_regresses_without_an_interval(void **state)
@@ -108,6 +111,39 @@ static void a_check_that_cannot_be_made_does_not_pass(void **state)
         checked(old, MAKE_UP("rehashed", {"w", "mine", 10e6, .of_workload = "{'hash': '2'}"}), 1)
             .err,
         "no manager in common on the same trace");
+}
+
+static void one_result_that_is_checked_excuses_no_other(void **state)
+{
+    (void)state;
+#define ON_TRACE(workload, hash)                                                                   \
+    {                                                                                              \
+        workload, "mine", 10e6, .of_workload = "{'hash': '" hash "'}"                              \
+    }
+    const char *old = MAKE_UP("both", ON_TRACE("v", "1"), ON_TRACE("w", "1"));
+    const char *retraced = MAKE_UP("retraced", ON_TRACE("v", "1"), ON_TRACE("w", "2"));
+    assert_contains(checked(old, retraced, 1).out, "no match: mine on w.");
+    assert_contains(HEAPMARK("compare", old, retraced).out, "No regression");
+    checked(MAKE_UP("fewer", ON_TRACE("v", "1")), old, 0);
+
+    const char *renamed = MAKE_UP("renamed", {"w", "base", 20e6}, {"w", "mine-2", 99e6});
+    assert_contains(checked(pair("old", 20, 10), renamed, 1).out, "no match: mine on w.");
+    const char *brief = MAKE_UP("brief", ON_TRACE("v", "1"), {"w", "mine", 99e6, .rounds = 3});
+    assert_contains(checked(old, brief, 1).out, "the speed of mine on w.");
+}
+
+static void an_incomplete_experiment_does_not_pass(void **state)
+{
+    (void)state;
+    const char *whole = pair("whole", 20, 10), *cut = pair("cut", 20, 10);
+    g_autofree char *samples = g_strdup(file_text(scratch_path("cut/samples.jsonl")));
+    *strrchr(samples, '{') = '\0';
+    scratch_file("cut/samples.jsonl", samples);
+    assert_contains(checked(whole, cut, 1).out, "Not checked: the runs that are missing");
+    checked(cut, whole, 1);
+    const char *shard = make_up("shard", "{'shard': {'index': 1, 'count': 2}}",
+                                (const struct truth[]){{"w", "mine", 10e6}, {NULL}});
+    assert_contains(checked(shard, shard, 1).out, "Lost shard: 2/2");
 }
 
 static void markdown_names_other_machines_and_keeps_labels_as_text(void **state)
@@ -190,6 +226,8 @@ int main(void)
         cmocka_unit_test(a_footprint_regresses_without_an_interval),
         cmocka_unit_test(another_command_or_load_is_not_compared),
         cmocka_unit_test(a_check_that_cannot_be_made_does_not_pass),
+        cmocka_unit_test(one_result_that_is_checked_excuses_no_other),
+        cmocka_unit_test(an_incomplete_experiment_does_not_pass),
         cmocka_unit_test(markdown_names_other_machines_and_keeps_labels_as_text),
         cmocka_unit_test(wrong_calls_exit_with_2),
         cmocka_unit_test(simulated_counts_gate_without_any_time),
