@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 enum {
-    SPARE_THREADS = 4
+    SPARE_THREADS = 4,
+    PADDED_PATH_BYTES = 500,
 };
 
 /* Bytes, ways and bytes in a line. Left alone, callgrind would copy this machine's. */
@@ -73,6 +74,15 @@ static char *name_of(int file)
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), file);
 }
 
+/* The dynamic linker keeps a file's name just before the thread-local storage, so the length of a
+ * path would move the cache misses. Further slashes at its start change nothing else. */
+static char *padded(const char *path)
+{
+    g_autofree char *slashes =
+        g_strnfill(PADDED_PATH_BYTES - MIN(strlen(path), PADDED_PATH_BYTES), '/');
+    return g_strconcat(slashes, path, NULL);
+}
+
 /* LD_PRELOAD would also put the manager into valgrind's launcher, and into the shell that Debian
  * wraps around that. So valgrind runs the dynamic linker, which preloads for the worker alone. */
 static GStrv command_of(const struct simulator *simulator, const struct simulation *simulation,
@@ -82,7 +92,8 @@ static GStrv command_of(const struct simulator *simulator, const struct simulati
     dladdr((void *)getauxval(AT_BASE), &linker);
     g_autofree char *output = name_of(simulation->output), *library = name_of(simulation->library);
     g_autofree char *output_option = g_strconcat("--callgrind-out-file=", output, NULL);
-    g_autofree char *preloads = g_strjoin(":", library, preload, NULL);
+    g_autofree char *marks = padded(library), *manager = padded(preload), *program = padded(worker);
+    g_autofree char *preloads = g_strjoin(":", marks, manager, NULL);
     g_autofree char *threads_option = g_strdup_printf("--max-threads=%u", threads + SPARE_THREADS);
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_strv_builder_add_many(command, simulator->path, "--command-line-only=yes", "--tool=callgrind",
@@ -96,7 +107,7 @@ static GStrv command_of(const struct simulator *simulator, const struct simulati
                             "--dump-line=no", output_option, NULL);
     g_strv_builder_add_many(command, "--toggle-collect=" SIMULATED_UNCOUNTED,
                             "--collect-atstart=yes", NULL);
-    g_strv_builder_add_many(command, linker.dli_fname, "--preload", preloads, worker, NULL);
+    g_strv_builder_add_many(command, linker.dli_fname, "--preload", preloads, program, NULL);
     return g_strv_builder_end(command);
 }
 

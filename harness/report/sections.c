@@ -114,10 +114,12 @@ static void add_workload(struct page *page, const struct tested_workload *worklo
     const char *summary = string_at(workload->record, "summary");
     g_autoptr(Ranking) ranking = rank_workload(workload, AIM_TIME);
     g_autofree char *verdict = ranking_sentence(ranking, AIM_TIME);
+    g_autofree char *counted = ranking->ranked == 0 ? simulated_verdict(workload) : NULL;
     page->prefix = name;
     page_html(page, "<section id=\"%s\"><h2>%s</h2><p class=\"faint\">%s</p>\n", name,
               workload->label, summary ? summary : "");
-    page_html(page, "<p class=\"verdict\"><b>Time:</b> %s</p>\n", verdict);
+    page_html(page, "<p class=\"verdict\"><b>%s:</b> %s</p>\n", counted ? "Simulated" : "Time",
+              counted ? counted : verdict);
     page_table(page, "results", "Results",
                "Medians; the ratio is to the baseline, round by round. Faster or slower means that "
                "the whole interval lies beyond 2%; a tie, that no difference was shown.",

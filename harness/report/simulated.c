@@ -109,8 +109,7 @@ static void draw_instructions(struct page *page, const struct tested_workload *w
     struct figure *figure = figure_new(&(struct figure_plan){
         "simulated",
         "Simulated instructions",
-        "Further left is fewer. Counted by valgrind's simulator, without the kernel's. The floor "
-        "is replay with the cheapest manager.",
+        "Further left is fewer. Counted by valgrind's simulator, without the kernel's.",
         .x = {workload->ops > 0 ? "simulated instructions per operation" : "simulated instructions",
               UNIT_COUNT},
     });

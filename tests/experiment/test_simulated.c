@@ -1,6 +1,7 @@
 /*
  * test_simulated.c - --counters simulated, under the real valgrind.
  */
+#include "experiment/simulator.h"
 #include "support/runs.h"
 
 #define MANAGER(name) (BUILD_DIR "/tests/managers/" name ".so label=mine")
@@ -48,6 +49,19 @@ static void compare_catches_a_small_regression_and_passes_no_change(void **state
     EXPECT(0, "compare", "worse", "old", "--fail-above=1%");
 }
 
+static void no_count_follows_the_length_of_a_path_or_the_environment(void **state)
+{
+    (void)state;
+#define FAR_AWAY "a-folder-with-a-name-that-is-longer-than-one-or-two-lines-of-the-simulated-cache"
+    RUN("sh", "-c", "mkdir " FAR_AWAY " && cp " KNOWN_PLAIN " " FAR_AWAY "/mine.so");
+    RUN("cp", KNOWN_PLAIN, "mine.so");
+    SIMULATE("near", "-m", "./mine.so", "-w", "tree live=128K");
+    SIMULATE("far", "-m", (FAR_AWAY "/mine.so UNUSED=" FAR_AWAY FAR_AWAY), "-w", "tree live=128K");
+    for (const char *const *key = simulated_labels; *key; key++)
+        assert_int_equal(integer_in(FIRST("near", "pass", "simulated"), *key),
+                         integer_in(FIRST("far", "pass", "simulated"), *key));
+}
+
 /* `incremental` works by the clock, and mimalloc draws random bytes. */
 static void counts_repeat_are_labelled_and_give_no_time(void **state)
 {
@@ -65,6 +79,8 @@ static void counts_repeat_are_labelled_and_give_no_time(void **state)
     assert_null(json_object_get(json_array_get(runs, 0), "counters"));
     assert_contains(file_text(scratch_path("a b/summary.csv")), "\ntree,mimalloc,,ok,,");
     assert_contains(file_text(scratch_path("a b/figures/tree-simulated.svg")), "simulated instr");
+    assert_contains(file_text(scratch_path("a b/report.html")), "<b>Simulated:</b> ");
+    assert_false(g_file_test(scratch_path("a b/figures/tree-throughput.svg"), G_FILE_TEST_EXISTS));
 
     const char *before = file_text(scratch_path("a b/samples.jsonl"));
     EXPECT(0, "run", "a b/experiment.ini", "-o", "a b");
@@ -119,6 +135,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_timed_part_is_counted),
         cmocka_unit_test(compare_catches_a_small_regression_and_passes_no_change),
+        cmocka_unit_test(no_count_follows_the_length_of_a_path_or_the_environment),
         cmocka_unit_test(counts_repeat_are_labelled_and_give_no_time),
         cmocka_unit_test(what_cannot_repeat_gets_a_reason_and_keeps_its_result),
         cmocka_unit_test(without_valgrind_the_package_is_named),

@@ -37,6 +37,9 @@ void draw_throughput(struct page *page, const struct tested_workload *workload)
             "rounds.",
             .x = {"time of a run", UNIT_NS},
         };
+    g_autoptr(Ranking) ranking = rank_workload(workload, AIM_TIME);
+    if (ranking->ranked == 0 && has_baseline(workload)) /* there was no time pass */
+        return;
     struct figure *figure = figure_new(workload->ops > 0 ? &rate : &time);
     GArray *speeds = values_new();
     EACH (const struct result, result, workload->results)
@@ -44,7 +47,6 @@ void draw_throughput(struct page *page, const struct tested_workload *workload)
     if (workload->floor)
         values_add(speeds, speed_of(workload->floor).value);
     figure->x.scale = outlier_limit(speeds, AXIS_LOG) ? AXIS_LOG : AXIS_LINEAR;
-    g_autoptr(Ranking) ranking = rank_workload(workload, AIM_TIME);
     EACH (const struct entrant, entrant, ranking->entrants) {
         const struct result *result = entrant->first;
         struct estimate speed = speed_of(result);

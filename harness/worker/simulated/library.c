@@ -4,8 +4,9 @@
  * It has the marks, and takes away what would make one run differ from the next. Managers read
  * a clock to end a slice of work or to give pages back, so each reading is one tick later than the
  * last, however busy the machine is. Some shuffle their blocks, so random bytes are always the
- * same.
+ * same. And the stack starts at one place in the cache, whatever the environment's length.
  */
+#include <alloca.h>
 #include <dlfcn.h>
 #include <semaphore.h>
 #include <stdarg.h>
@@ -18,11 +19,15 @@
 enum {
     TICK_NS = 1000,
     SECOND_NS = 1000000000,
+    CACHE_WAY_BYTES = 4096, /* of the simulated first level */
 };
 
 void open_timed_stretch(void);
 void close_timed_stretch(void);
 int uncounted_call(int (*call)(sem_t *), sem_t *semaphore);
+
+typedef int starter(void *, int, char **, void *, void *, void *, void *);
+starter start_aligned __asm__("__libc_start_main");
 
 static volatile int stretches; /* which keeps the compiler from merging the two */
 
@@ -59,6 +64,15 @@ int sem_wait(sem_t *semaphore)
     if (!real)
         real = (int (*)(sem_t *))dlsym(RTLD_NEXT, "sem_wait");
     return uncounted_call(real, semaphore);
+}
+
+int start_aligned(void *program, int argc, char **argv, void *init, void *fini, void *linker_fini,
+                  void *stack_end)
+{
+    volatile char *gap = alloca(1 + (uintptr_t)__builtin_frame_address(0) % CACHE_WAY_BYTES);
+    *gap = 0;
+    starter *real = (starter *)dlsym(RTLD_NEXT, "__libc_start_main");
+    return real(program, argc, argv, init, fini, linker_fini, stack_end) + *gap;
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now)
