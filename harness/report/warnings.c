@@ -119,6 +119,10 @@ GPtrArray *caveat_sentences(const struct tested_workload *workload)
     g_autofree char *locked = results_where(workload, is_locked);
     g_autofree char *falling = results_where(workload, result_still_falling);
     g_autofree char *leaking = results_where(workload, leaks_cycles);
+    g_autofree char *odd = results_where(workload, result_output_differed);
+    if (odd)
+        strings_add(sentences, "The output differed in some runs, and never as it stands: %s.",
+                    odd);
     if (idle)
         strings_add(sentences,
                     "Fewer than three collections, which says little about a collector: "

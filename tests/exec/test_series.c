@@ -73,8 +73,9 @@ static void another_output_is_wrong_unless_it_varies_anyway(void **state)
     assert_int_equal(COUNT("allowed", "status", "ok"), 4);
     assert_contains(ONCE(0, "varies", "-m", "glibc", "--", "sh", "-c", "echo $$").err, "varies");
     assert_int_equal(COUNT("varies", "status", "ok"), 2);
-    ONCE(0, "rarely", "-m", "jemalloc", "--", "sh", "-c",
-         "grep -q jemalloc /proc/$$/maps && mkdir once && echo odd; :");
+    struct finished rarely = ONCE(0, "rarely", "-m", "jemalloc", "--", "sh", "-c",
+                                  "grep -q jemalloc /proc/$$/maps && mkdir once && echo odd; :");
+    assert_contains(rarely.out, "The output differed in some runs");
     assert_true(
         json_is_true(json_object_get(FIRST("rarely", "pass", "memory"), "output_differed")));
 }
