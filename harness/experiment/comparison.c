@@ -7,7 +7,6 @@
 #include <sched.h>
 
 enum {
-    USUAL_REPEATS = 6,  /* enough for an interval */
     SIMULATED_RUNS = 2, /* the second shows that the counts repeat */
     USUAL_SEARCH_RUNS = 10,
     MOST_LANES = 4, /* a container may see far more cores than it is allowed to use */
@@ -79,7 +78,7 @@ static unsigned repeats_of(const struct comparison *comparison, const struct cel
 {
     if (comparison->plan->repeats)
         return comparison->plan->repeats;
-    return stopping_repeats(&cell->pace, MIN(comparison->rounds, USUAL_REPEATS));
+    return stopping_repeats(&cell->pace, comparison->rounds);
 }
 
 static bool is_timed(const struct comparison *comparison)

@@ -57,7 +57,7 @@ static bool ask_for_manager(const struct manager *manager, struct manager_reques
 /* Returns the mailbox's file, or -1. */
 static int post_request(const struct launch *launch, GError **error)
 {
-    struct worker_request request = {launch->task, getpid(), .heap_bytes = heap_of(launch),
+    struct worker_request request = {launch->task, .heap_bytes = heap_of(launch),
                                      .simulated = launch->simulator,
                                      .snapshots = launch->snapshots};
     for (const char *const *event = launch->events;

@@ -8,7 +8,8 @@ enum {
     CLEAR_TIMES = 2,
     FAR_TIMES = 4,
     VERY_FAR_TIMES = 20,
-    FAR_REPEATS = 3, /* enough for a median */
+    USUAL_REPEATS = 6, /* the fewest that give an interval */
+    FAR_REPEATS = 3,   /* enough for a median */
 };
 
 #define ROUNDS_BUDGET_NS 60e9
@@ -63,9 +64,9 @@ unsigned stopping_rounds(const struct pace *pace, unsigned rounds)
     return pace->lag == LAG_NONE ? rounds : STOPPING_ROUND;
 }
 
-unsigned stopping_repeats(const struct pace *pace, unsigned repeats)
+unsigned stopping_repeats(const struct pace *pace, unsigned rounds)
 {
     if (pace->lag == LAG_VERY_FAR)
         return 1;
-    return pace->lag == LAG_FAR ? MIN(repeats, FAR_REPEATS) : repeats;
+    return MIN(rounds, pace->lag == LAG_FAR ? FAR_REPEATS : USUAL_REPEATS);
 }

@@ -42,8 +42,8 @@ void pace_add(struct pace *pace, double time_ns, double elapsed_ns);
  * them, or NULL if it has failed. Returns the rounds for those that go on. */
 unsigned stopping_decide(struct pace *const *paces, unsigned count, struct pace *baseline);
 
-/* A manager's share, where those that are not behind get `rounds` or `repeats`. */
+/* A manager's runs of the time pass and of each other, where those not behind get `rounds`. */
 unsigned stopping_rounds(const struct pace *pace, unsigned rounds);
-unsigned stopping_repeats(const struct pace *pace, unsigned repeats);
+unsigned stopping_repeats(const struct pace *pace, unsigned rounds);
 
 #endif

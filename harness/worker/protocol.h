@@ -46,7 +46,6 @@ enum worker_status {
 
 struct worker_request {
     enum worker_task task;
-    int driver_pid;
     struct manager_request manager;
     uint64_t heap_bytes;
     bool simulated; /* it runs under callgrind, with simulated.so */

@@ -8,10 +8,6 @@
 #include "experiment/stopping.h"
 #include "experiment/text.h"
 
-enum {
-    USUAL_REPEATS = 6, /* the fewest that give an interval */
-};
-
 static const enum plan_pass passes[] = {PLAN_TIME, PLAN_MEMORY, PLAN_LATENCY};
 
 /* The plan. */
@@ -103,7 +99,7 @@ static unsigned runs_of(const struct plan *plan, unsigned rounds, const struct p
         return 0;
     if (pass == PLAN_TIME)
         return plan->rounds ? plan->rounds : stopping_rounds(pace, rounds);
-    return plan->repeats ? plan->repeats : stopping_repeats(pace, MIN(rounds, USUAL_REPEATS));
+    return plan->repeats ? plan->repeats : stopping_repeats(pace, rounds);
 }
 
 static unsigned runs_owed(const struct going *going, const struct runner *runner,

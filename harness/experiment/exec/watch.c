@@ -118,7 +118,8 @@ static bool is_gauged(const struct watch *watch)
     return watch->job && watch->run->pass == PLAN_MEMORY;
 }
 
-bool watch_check(struct watch *watch)
+/* Whether the job is within its caps and, if it is a server, still there. */
+static bool watch_check(struct watch *watch)
 {
     if (interrupted(&watch->error))
         return false;

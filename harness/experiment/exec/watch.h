@@ -37,9 +37,6 @@ bool watch_conclude_exit(struct watch *watch, const char *cue, const char *who, 
 /* Starts the command under the contender and the probe. */
 bool watch_start_job(struct watch *watch);
 
-/* Whether the job is within its caps and, if it is a server, still there. */
-bool watch_check(struct watch *watch);
-
 bool watch_pause(struct watch *watch, double seconds);
 
 /* Runs an unmeasured line to its end. Sets its exit status. */
