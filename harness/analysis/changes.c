@@ -2,8 +2,14 @@
 
 #include "analysis/measures.h"
 
-#define MISSES_THAT_MATTER 1e-4 /* for each instruction */
 #define BYTES_THAT_MATTER (32 << 10)
+
+/* For each instruction: about 1% of the cycles, at 10 for a cheap miss and 100 for a dear one. */
+static const double rise_that_matters[SIMULATED_KINDS] = {
+    [SIMULATED_L1_MISSES] = 1e-3,
+    [SIMULATED_CACHE_MISSES] = 1e-4,
+    [SIMULATED_BRANCH_MISSES] = 1e-3,
+};
 
 const struct tested_workload *find_counterpart(const struct tested_workload *workload,
                                                const struct results *other)
@@ -111,8 +117,7 @@ bool change_exceeds_simulated(const struct change *change, enum simulated kind, 
 {
     double more = simulated_count(change->new, kind) - simulated_count(change->old, kind);
     return change->simulated[kind] > limit &&
-           (kind == SIMULATED_INSTRUCTIONS ||
-            more > MISSES_THAT_MATTER * simulated_count(change->old, SIMULATED_INSTRUCTIONS));
+           more > rise_that_matters[kind] * simulated_count(change->old, SIMULATED_INSTRUCTIONS);
 }
 
 bool change_lost_simulated(const struct change *change)

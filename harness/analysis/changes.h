@@ -37,8 +37,8 @@ bool change_is_failure(const struct change *change);
  * reference's own time only tells of the day. */
 bool change_exceeds(const struct change *change, enum aim aim, double limit);
 
-/* A simulated count is up by more than `limit`. Misses must also be up by one in 10,000
- * instructions, since any rebuild moves a handful. */
+/* A simulated count is up by more than `limit`. Misses must also be many beside the instructions,
+ * since any rebuild moves some. */
 bool change_exceeds_simulated(const struct change *change, enum simulated kind, double limit);
 
 /* It still finishes, but its simulated instructions can no longer be held against the old. */

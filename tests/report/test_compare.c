@@ -185,6 +185,9 @@ static void simulated_counts_gate_without_any_time(void **state)
     checked(old, counted("handful", 1e6, "{'simulated_cache_misses': 20}"), 0);
     assert_contains(checked(old, counted("missing", 1e6, "{'simulated_cache_misses': 200}"), 1).out,
                     "the simulated cache misses of mine");
+    const char *near = counted("near", 1e6, "{'simulated_l1_misses': 9000}");
+    checked(near, counted("shifted", 1e6, "{'simulated_l1_misses': 9900}"), 0);
+    checked(near, counted("scattered", 1e6, "{'simulated_l1_misses': 10100}"), 1);
 }
 
 static void simulated_counts_that_cannot_be_compared_do_not_pass(void **state)
