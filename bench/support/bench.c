@@ -13,7 +13,8 @@ static int compare_values(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double bench_median(double *values, unsigned count)
+/* Sorts the values. */
+static double bench_median(double *values, unsigned count)
 {
     qsort(values, count, sizeof *values, compare_values);
     return (values[count / 2] + values[(count - 1) / 2]) / 2;

@@ -35,9 +35,6 @@ void bench_print(double figure, const char *unit, enum bench_bound bound, double
 
 uint64_t bench_now_ns(void);
 
-/* Sorts the values. */
-double bench_median(double *values, unsigned count);
-
 /* Runs a command that must succeed, with `preload` (may be NULL) as its LD_PRELOAD. Returns its
  * wall time in ns, and its standard output as a new string if `output` is not NULL. */
 double bench_command(const char *const *argv, const char *preload, char **output);

@@ -75,7 +75,8 @@ static bool same_name(const struct pick *a, const struct pick *b)
     return g_str_equal(a->name, b->name) && g_strcmp0(a->given_label, b->given_label) == 0;
 }
 
-bool picks_akin(const struct pick *a, const struct pick *b)
+/* Whether they differ in nothing but a sweep's values. */
+static bool picks_akin(const struct pick *a, const struct pick *b)
 {
     if (!same_name(a, b) || g_strcmp0(a->path, b->path) != 0)
         return false;

@@ -29,8 +29,7 @@ void pick_free(struct pick *pick);
 bool pick_is_variable(const char *name);
 void pick_set(struct pick *pick, const char *name, const char *value, bool swept);
 
-/* Whether they differ in nothing but a sweep's values; and whether not even in those. */
-bool picks_akin(const struct pick *a, const struct pick *b);
+/* Whether they differ in nothing, not even in a sweep's values. */
 bool picks_equal(const struct pick *a, const struct pick *b);
 
 typedef void *pick_realizer(const struct pick *pick, GError **error);

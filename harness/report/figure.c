@@ -73,7 +73,7 @@ static char *shortened(const char *label)
                        NULL);
 }
 
-unsigned figure_add_text(struct figure *figure, const char *text)
+static unsigned figure_add_text(struct figure *figure, const char *text)
 {
     g_ptr_array_add(figure->texts, on_one_line(text));
     return figure->texts->len;

@@ -103,7 +103,6 @@ char *figure_script(struct figure *figure);
 char *figure_data(const struct figure *figure);
 
 /* For figure_script.c. */
-unsigned figure_add_text(struct figure *figure, const char *text);
 double figure_text_pt(const char *text);
 void append_line_style(GString *script, struct look look);
 void append_marker_style(GString *script, struct look look);
