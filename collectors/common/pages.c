@@ -75,24 +75,18 @@ static bool better_to_collect(size_t from, size_t to)
 
 static void occupy(size_t from, size_t to, enum pages_use use)
 {
-    size_t first_fresh = bitmap_find(arena.resident, from, to, false), fresh_end = first_fresh;
     for (size_t page = from; page < to;) {
         size_t fresh = bitmap_find(arena.resident, page, to, false);
         if (use == PAGES_ZEROED_OBJECT)
             memset(address_of(page), 0, (fresh - page) * PAGE_BYTES);
         page = bitmap_find(arena.resident, fresh, to, true);
         arena.resident_count += page - fresh;
-        fresh_end = page > fresh ? page : fresh_end;
     }
     bitmap_fill(arena.resident, from, to, true);
     bitmap_fill(arena.used, from, to, true);
     pages.used += to - from;
     pages.top = heap_max(pages.top, to);
     discard_idle_pages();
-    /* One call costs less than a fault for each page. If it fails, the faults do the work. */
-    if (use == PAGES_SMALL_OBJECTS && fresh_end > first_fresh + 1)
-        madvise(address_of(first_fresh), (fresh_end - first_fresh) * PAGE_BYTES,
-                MADV_POPULATE_WRITE);
 }
 
 static void vacate(size_t from, size_t to)

@@ -23,7 +23,7 @@ enum {
 };
 
 enum pages_use {
-    PAGES_SMALL_OBJECTS, /* which will touch every page, so all are faulted in at once */
+    PAGES_SMALL_OBJECTS,
     PAGES_LARGE_OBJECT,
     PAGES_ZEROED_OBJECT, /* a large one too */
 };
