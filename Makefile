@@ -13,9 +13,9 @@ COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) -MMD -MP
 
 # The driver's libraries, by their pkg-config names.
 DRIVER_PACKAGES := glib-2.0 gio-unix-2.0 jansson libzstd zlib
-package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
 DRIVER_FLAGS := $(HARNESS_FLAGS) $(call package_flags,$(DRIVER_PACKAGES)) $(DRIVER_SANITIZERS)
-DRIVER_LIBS := $(shell pkg-config --silence-errors --libs $(DRIVER_PACKAGES)) -lm \
+DRIVER_LIBS := $(shell pkg-config --libs $(DRIVER_PACKAGES) 2>/dev/null) -lm \
 	$(DRIVER_SANITIZERS)
 
 PRODUCTS :=       # what `make` builds

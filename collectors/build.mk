@@ -1,9 +1,9 @@
 # Every x86-64 processor since 2008 counts bits in one instruction, but compilers must be told.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 $(BUILD)/obj/collectors/common/compact.o: OWN_FLAGS := -mpopcnt
 endif
 
-ifeq ($(shell pkg-config --atleast-version=8.2 bdw-gc && echo found),found)
+ifeq ($(shell pkg-config --atleast-version=8.2 bdw-gc 2>/dev/null && echo found),found)
 $(BUILD)/obj/collectors/bdwgc.o: OWN_FLAGS := $(call package_flags,bdw-gc)
 $(BUILD)/collectors/bdwgc.so: OWN_LIBS := $(shell pkg-config --libs bdw-gc)
 else

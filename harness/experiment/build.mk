@@ -5,9 +5,9 @@ $(BUILD)/allocators/system.ini: allocators/system.ini
 	cp $< $@
 
 # Where this system keeps its libraries, and what an experiment records of the build.
-$(BUILD)/obj/harness/experiment/installed.o: OWN_FLAGS := -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
+$(BUILD)/obj/harness/experiment/installed.o: OWN_FLAGS := -DMULTIARCH='"$(shell $(CC) -print-multiarch 2>/dev/null)"'
 $(BUILD)/obj/harness/experiment/machine.o: OWN_FLAGS := \
-	-DCOMPILER='"$(shell $(CC) --version | head -n 1)"' -DCOMPILER_FLAGS='"$(strip $(CFLAGS))"'
+	-DCOMPILER='"$(shell $(CC) --version 2>/dev/null | head -n 1)"' -DCOMPILER_FLAGS='"$(strip $(CFLAGS))"'
 
 include harness/worker/papi/build.mk
 include harness/preload/witness/build.mk
