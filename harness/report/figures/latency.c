@@ -57,7 +57,7 @@ static void draw_skyline(struct figure *figure, const struct run *run, double y,
     double column_ns = number_at(run->record, "time_ns") / TIMELINE_COLUMNS;
     for (unsigned i = 0; column_ns > 0 && i < run->pauses.count; i++) {
         double start_ns = rows_at(&run->pauses, i, 0), length_ns = rows_at(&run->pauses, i, 1);
-        double end = fmin((start_ns + length_ns) / column_ns, TIMELINE_COLUMNS);
+        double end = fmax(fmin((start_ns + length_ns) / column_ns, TIMELINE_COLUMNS), 0);
         for (int column = (int)fmin(fmax(start_ns / column_ns, 0), end); column < end; column++)
             tallest_ns[column] = fmax(tallest_ns[column], length_ns);
     }
