@@ -143,7 +143,7 @@ static const struct sample *measure(const struct run *run, json_t *record, GErro
 static const struct sample *perform(const struct run *run)
 {
     struct schedule *schedule = run->schedule;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&schedule->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&schedule->lock);
     if (schedule->error)
         return NULL;
     GError *error = NULL;
