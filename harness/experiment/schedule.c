@@ -130,7 +130,14 @@ static const struct sample *measure(const struct run *run, json_t *record, GErro
                                              ? launch_with_map(run, launch, record, error)
                                              : launch_worker(&launch, error);
     g_mutex_lock(&run->schedule->lock);
-    if (!outcome || !manager_check_unchanged(manager, error))
+    /* A worker that sees its library replaced under it refuses it, which would hide the cause. */
+    GError *replaced = NULL;
+    if (!manager_check_unchanged(manager, &replaced)) {
+        g_clear_error(error);
+        g_propagate_error(error, replaced);
+        return NULL;
+    }
+    if (!outcome)
         return NULL;
     note_failure(run, outcome);
     measures_add(&(struct measures){run->pass, outcome, manager->identity.kind == HM_COLLECTOR,

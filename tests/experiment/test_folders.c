@@ -196,7 +196,7 @@ static void a_library_replaced_midway_stops_the_experiment(void **state)
     RUN("mv", "next.so", "live.so");
     int status;
     waitpid(pid, &status, 0);
-    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    assert_int_equal(status, W_EXITCODE(1, 0));
     assert_int_equal(COUNT("midway", "record", "end"), 0);
 }
 
