@@ -4,7 +4,7 @@ TEST_PRODUCTS += $(addprefix $(COLLECTOR_TESTS)/,mapper mutator mutator-tsan con
 
 $(COLLECTOR_TESTS)/mutator-tsan $(COLLECTOR_TESTS)/concurrent-tsan.so: private OWN_FLAGS := -fsanitize=thread
 $(COLLECTOR_TESTS)/mutator $(COLLECTOR_TESTS)/mutator-tsan: tests/collectors/mutator.c \
-		$(BUILD)/obj/harness/plugin/settings.o $(COLLECTOR_HEADERS)
+		$(BUILD)/obj/worker/harness/plugin/settings.o $(COLLECTOR_HEADERS)
 	@mkdir -p $(@D)
 	$(COMPILE) $(HARNESS_FLAGS) $(OWN_FLAGS) $< $(filter %.o,$^) -lm -ldl -o $@
 $(COLLECTOR_TESTS)/concurrent-tsan.so: collectors/concurrent.c $(COLLECTOR_HEADERS) \

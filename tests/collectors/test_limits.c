@@ -17,8 +17,10 @@ static const char *const limited[] = {
 /* Prepared for every kind of client. It lasts until the program ends. */
 static const struct prepared *workload(const char *argument)
 {
+    static GSList *kept;
     struct workload *workload = workload_resolve(argument, NULL);
     assert_non_null(workload);
+    kept = g_slist_prepend(kept, workload);
     assert_true(workload_prepare(workload, (1 << IMAGE_CLIENTS) - 1, NULL));
     return workload->trace;
 }
@@ -125,7 +127,7 @@ static void counting_leaks_cycles_unless_they_are_weak_or_traced(void **state)
 static void collections_report_the_bytes_that_survived(void **state)
 {
     (void)state;
-    const struct prepared *trace =
+    g_autoptr(prepared_t) trace =
         typed("array table owned bytes; block keep; s1 = new bytes 1000; s0[r0] = s1; clear s1;"
               "r0 = r0+1; end; block waste; s1 = new bytes 1000; free s1; end;"
               "s0 = new table 1000; play keep 1000; phase churn timed; play waste 20000;"

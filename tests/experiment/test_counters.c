@@ -23,11 +23,12 @@ static void papi_takes_nothing_from_the_manager(void **state)
 static void context_switches_are_counted_on_every_thread(void **state)
 {
     (void)state;
-    g_autoptr(GString) trace = g_string_new("heapmark trace 1\nrecorded\n");
+    GString *trace = g_string_new("heapmark trace 1\nrecorded\n");
     for (unsigned i = 0; i < 1000; i++)
         g_string_append_printf(trace, "thread %u\ng%u = new bytes 8\n", i % 4, i);
     EXPECT(0, "run", "-m", "glibc", "-w", scratch_file("turns.txt", trace->str), "--rounds=1",
            "--passes=time", "--counters=none,perf::CONTEXT-SWITCHES", "-o", "switches");
+    g_string_free(trace, TRUE); /* here, since a skip jumps out */
     skip_unless_counted("switches");
     const json_t *counters = json_object_get(FIRST("switches", "pass", "counters"), "counters");
     assert_in_range(integer_in(counters, "perf::CONTEXT-SWITCHES"), 900, 100000);
