@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs from a fresh clone, both by "make install" and as a Debian package. With the clone gone,
-# each must do the main job in an empty folder.
+# each must work in an empty folder, and the package must do the main job.
 set -euo pipefail
 
 source=$(git rev-parse --show-toplevel)
@@ -25,7 +25,7 @@ make -s -C clone deb
 mv clone/build/heapmark_*.deb .
 rm -rf clone
 
-main_job "$scratch/a prefix/bin/heapmark" run --rounds 6 --repeats 1
+main_job "$scratch/a prefix/bin/heapmark" run -m glibc,slab,generational -w "tree live=256K" -w sqlite3
 flags=$(PKG_CONFIG_PATH="$scratch/a prefix/lib/pkgconfig" pkg-config --cflags heapmark)
 echo '#include <heapmark/allocator.h>' >plugin.c
 xargs cc -fsyntax-only plugin.c <<<"$flags"
