@@ -121,8 +121,11 @@ GPtrArray *caveat_sentences(const struct tested_workload *workload)
     g_autofree char *leaking = results_where(workload, leaks_cycles);
     g_autofree char *odd = results_where(workload, result_output_differed);
     if (odd)
-        strings_add(sentences, "The output differed in some runs, and never as it stands: %s.",
-                    odd);
+        strings_add(
+            sentences,
+            "The output differed in some runs, and never as it stands: %s. Unless it depends "
+            "on the allocator, as memory figures and addresses do, that is a fault.",
+            odd);
     if (idle)
         strings_add(sentences,
                     "Fewer than three collections, which says little about a collector: "

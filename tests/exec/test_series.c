@@ -60,17 +60,20 @@ static void a_command_that_always_fails_is_an_error(void **state)
     assert_int_equal(COUNT("only", "manager", "glibc", "status", "crashed"), 1);
 }
 
-static void another_output_is_wrong_unless_it_varies_anyway(void **state)
+static void another_output_is_named_unless_it_varies_anyway(void **state)
 {
     (void)state;
 #define NAMES_ITS_ALLOCATOR                                                                        \
     "-m", "glibc,jemalloc", "--", "sh", "-c", "grep -c jemalloc /proc/$$/maps; :"
-    ONCE(0, "differs", NAMES_ITS_ALLOCATOR);
-    assert_contains(text_in(FIRST("differs", "manager", "jemalloc", "status", "wrong"), "reason"),
-                    "prints something else");
-    assert_int_equal(COUNT("differs", "status", "ok"), 2);
+    assert_contains(ONCE(0, "differs", NAMES_ITS_ALLOCATOR).out, "The output differed");
+    assert_true(json_is_true(json_object_get(
+        FIRST("differs", "manager", "jemalloc", "pass", "memory"), "output_differed")));
+    assert_null(
+        json_object_get(FIRST("differs", "manager", "glibc", "pass", "memory"), "output_differed"));
+    assert_int_equal(COUNT("differs", "status", "ok"), 4);
     ONCE(0, "allowed", "--any-output", NAMES_ITS_ALLOCATOR);
-    assert_int_equal(COUNT("allowed", "status", "ok"), 4);
+    assert_null(json_object_get(FIRST("allowed", "manager", "jemalloc", "pass", "memory"),
+                                "output_differed"));
     assert_contains(ONCE(0, "varies", "-m", "glibc", "--", "sh", "-c", "echo $$").err, "varies");
     assert_int_equal(COUNT("varies", "status", "ok"), 2);
     struct finished rarely = ONCE(0, "rarely", "-m", "jemalloc", "--", "sh", "-c",
@@ -170,7 +173,7 @@ int main(void)
         cmocka_unit_test(time_faults_and_pauses_are_the_commands),
         cmocka_unit_test(a_failure_under_one_manager_is_a_result),
         cmocka_unit_test(a_command_that_always_fails_is_an_error),
-        cmocka_unit_test(another_output_is_wrong_unless_it_varies_anyway),
+        cmocka_unit_test(another_output_is_named_unless_it_varies_anyway),
         cmocka_unit_test(nothing_outlives_its_run),
         cmocka_unit_test(a_slight_program_that_is_never_heard_is_no_escape),
         cmocka_unit_test(every_run_gets_the_input),

@@ -8,12 +8,13 @@
 #include "experiment/exec/run.h"
 
 typedef struct trial {
-    double seconds;    /* without a server's idle time */
-    char *own_library; /* NULL if it runs only under one of the plan's managers */
-    char *cxx_library; /* NULL unless the own library has taken `new` from it */
-    char *output;      /* its checksum as it stands; NULL if outputs are not compared */
-    GStrv inputs;      /* the files among its arguments that it left as they were */
-    GStrv notes;       /* what the reader of the results must know about this program */
+    double seconds;           /* without a server's idle time */
+    char *own_library;        /* NULL if it runs only under one of the plan's managers */
+    char *cxx_library;        /* NULL unless the own library has taken `new` from it */
+    char *output;             /* its checksum as it stands; NULL if outputs are not compared */
+    unsigned steady_controls; /* the control runs that have printed the same */
+    GStrv inputs;             /* the files among its arguments that it left as they were */
+    GStrv notes;              /* what the reader of the results must know about this program */
 } trial_t;
 
 /* Fails if the command does, both as it stands and under each of the plan's managers. */
